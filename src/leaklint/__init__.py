@@ -1,0 +1,1 @@
+"""Finds data leakage and unsound evaluation in Python notebooks and scripts."""

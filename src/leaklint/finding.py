@@ -1,0 +1,69 @@
+"""What a check reports: plain, picklable data."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Level = Literal["error", "warning", "note"]
+SEVERITY: dict[Level, int] = {"note": 0, "warning": 1, "error": 2}
+
+# What happens to the rows at one step of a trace.
+Role = Literal["load", "learn", "call", "split", "fit", "score", "use"]
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """A stretch of the user's code. Lines and columns count characters from 1."""
+
+    path: str
+    cell: int | None  # counts every cell of an .ipynb; None in other files
+    line: int  # within the cell of an .ipynb, otherwise within the file
+    column: int
+    end_line: int
+    end_column: int  # one past the end
+    file_line: int  # of the file on disk, inside the JSON of an .ipynb
+    statement_line: int  # where `statement` starts, counted like `line`
+    statement: tuple[str, ...]  # whole source lines; of a compound statement only the header
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One stop on the path of a leak."""
+
+    place: Place
+    role: Role
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Fix:
+    """The user's code in train-only form."""
+
+    automatic: bool  # whether --fix applies it; otherwise a suggestion to apply by hand
+    diff: str
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """One line to change. Backticks in `message` and `help` enclose the user's code."""
+
+    place: Place
+    code: str
+    name: str
+    level: Level
+    message: str
+    help: str
+    trace: tuple[Step, ...] = ()  # in the order that the rows flow, this place included
+    fix: Fix | None = None
+    fingerprint: str = ""
+    group: str = ""  # when not empty, equal for repeats of one mistake over several columns
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """Something that could not be checked, in plain words."""
+
+    path: str
+    message: str
+    cell: int | None = None
+    line: int | None = None
+    fatal: bool = True  # the file went unchecked; a skipped cell or an R notebook is not fatal
