@@ -1,0 +1,51 @@
+"""The report for programs."""
+
+import json
+
+from leaklint.finding import Finding, Step
+from leaklint.reports.model import Report
+
+
+def render(report: Report) -> str:
+    document = {
+        "version": 1,
+        "files_checked": report.files_checked,
+        "findings": [_finding(finding) for finding in report.findings],
+        "problems": [
+            {"path": problem.path, "cell": problem.cell, "line": problem.line, "message": problem.message}
+            for problem in report.problems
+        ],
+    }
+    return json.dumps(document, indent=2) + "\n"
+
+
+def _finding(finding: Finding) -> dict[str, object]:
+    place, fix = finding.place, finding.fix
+    return {
+        "path": place.path,
+        "cell": place.cell,
+        "line": place.line,
+        "column": place.column,
+        "end_line": place.end_line,
+        "end_column": place.end_column,
+        "file_line": place.file_line,
+        "fingerprint": finding.fingerprint,
+        "code": finding.code,
+        "name": finding.name,
+        "level": finding.level,
+        "message": finding.message,
+        "trace": [_step(step) for step in finding.trace],
+        "help": finding.help,
+        "fix": {"automatic": fix.automatic, "diff": fix.diff} if fix else None,
+    }
+
+
+def _step(step: Step) -> dict[str, object]:
+    return {
+        "path": step.place.path,
+        "cell": step.place.cell,
+        "line": step.place.line,
+        "column": step.place.column,
+        "role": step.role,
+        "message": step.message,
+    }

@@ -1,0 +1,85 @@
+"""What the formats for people tell about a finding: its repeats, its steps and its rewrite."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from leaklint.finding import SEVERITY, Finding, Fix, Place, Role
+from leaklint.reports.text import visible
+
+DiffKind = Literal["hunk", "added", "removed", "kept"]
+_DIFF_KINDS: dict[str, DiffKind] = {"@": "hunk", "+": "added", "-": "removed"}
+
+
+class Stop(NamedTuple):
+    """A step of the trace. The culprit is the line to change; it holds the places of the repeats too."""
+
+    role: Role | None  # None for a finding that its trace does not mention
+    message: str
+    places: tuple[Place, ...]
+    culprit: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Story:
+    """One mistake: a finding, or several that repeat it over several columns."""
+
+    findings: tuple[Finding, ...]
+
+    @property
+    def lead(self) -> Finding:
+        """The finding that speaks for all: the first of the gravest."""
+        return max(self.findings, key=lambda finding: SEVERITY[finding.level])
+
+    @property
+    def headline(self) -> str:
+        repeats = len(self.findings) - 1
+        return self.lead.message + (f" (and {repeats} more like it)" if repeats else "")
+
+    @property
+    def stops(self) -> list[Stop]:
+        lead = self.lead
+        places = tuple(finding.place for finding in self.findings)
+        stops = [Stop(step.role, step.message, (step.place,)) for step in lead.trace]
+        own = [index for index, step in enumerate(lead.trace) if _same_line(step.place, lead.place)]
+        if not own:
+            return [Stop(None, lead.message, places, culprit=True), *stops]
+        # One line can hold several steps, as in `scale(read_csv(...))`.
+        index = max(
+            own, key=lambda index: (lead.trace[index].place == lead.place, stops[index].role == "learn")
+        )
+        stops[index] = stops[index]._replace(places=places, culprit=True)
+        return stops
+
+    @property
+    def fix(self) -> Fix | None:
+        """One rewrite to stand for all."""
+        return self.lead.fix or next((finding.fix for finding in self.findings if finding.fix), None)
+
+    @property
+    def fix_caption(self) -> str:
+        fix, total = self.fix, len(self.findings)
+        automatic = sum(1 for finding in self.findings if finding.fix and finding.fix.automatic)
+        if fix and fix.automatic:
+            reach = f"all {total}" if automatic == total else f"{automatic} of the {total}"
+            return f"`--fix` treats {reach} places this way" if total > 1 else "`--fix` makes this change"
+        return "A suggestion to apply by hand" + (", likewise in the other places" if total > 1 else "")
+
+
+def stories(findings: Iterable[Finding]) -> list[Story]:
+    """Gather the repeats of each mistake where the first of them stands."""
+    gathered: dict[object, list[Finding]] = {}
+    for index, finding in enumerate(findings):
+        key = (finding.place.path, finding.code, finding.group) if finding.group else index
+        gathered.setdefault(key, []).append(finding)
+    return [Story(tuple(repeats)) for repeats in gathered.values()]
+
+
+def diff_lines(fix: Fix) -> list[tuple[DiffKind, str]]:
+    """The lines of a rewrite, safe to show."""
+    lines = fix.diff.replace("\r\n", "\n").rstrip("\n").split("\n")
+    return [(_DIFF_KINDS.get(line[:1], "kept"), visible(line)) for line in lines]
+
+
+def _same_line(one: Place, other: Place) -> bool:
+    return (one.path, one.cell, one.line) == (other.path, other.cell, other.line)

@@ -1,0 +1,50 @@
+"""The closing lines of a report for people."""
+
+from collections import Counter
+
+from leaklint.finding import SEVERITY
+from leaklint.reports.model import Report
+from leaklint.reports.text import counted
+
+
+def closing_lines(report: Report) -> list[str]:
+    """The verdict, then only those further lines that this run calls for."""
+    if not (report.files_checked or report.findings or report.problems):
+        return ["Nothing to check: no Python scripts or notebooks were found."]
+    lines = []
+    if report.fixed:
+        lines.append(
+            f"Fixed {counted(report.fixed, 'finding')}. Scores will change and saved outputs are stale: "
+            "run the code again."
+        )
+    if report.files_checked or report.findings:
+        lines.append(_verdict(report))
+    if unchecked := {problem.path for problem in report.problems if problem.fatal}:
+        lines.append(f"{counted(len(unchecked), 'file')} could not be checked.")
+    if fixable := sum(1 for finding in report.findings if finding.fix and finding.fix.automatic):
+        lines.append(f"{fixable} can be fixed with `--fix` (preview with `--diff`).")
+    if report.hidden_notes:
+        lines.append(f"{counted(report.hidden_notes, 'note')} hidden (show with `--level note`).")
+    if report.failed and report.findings:
+        code = max(report.findings, key=lambda finding: SEVERITY[finding.level]).code
+        lines.append(
+            f"To accept a finding, add `# leaklint: ignore[{code}] reason`; "
+            "to accept all, use `--write-baseline FILE`."
+        )
+    return lines
+
+
+def _verdict(report: Report) -> str:
+    files = counted(report.files_checked, "file")
+    set_aside = [
+        f"{count} {how}"
+        for count, how in ((report.silenced, "silenced"), (report.baselined, "in the baseline"))
+        if count
+    ]
+    aside = f" ({', '.join(set_aside)})" if set_aside else ""
+    if not report.findings:
+        other = "other " if set_aside or report.fixed else ""
+        return f"Checked {files}: no {other}leaks found{aside}."
+    levels = Counter(finding.level for finding in report.findings)
+    counts = ", ".join(counted(levels[level], level) for level in reversed(SEVERITY) if levels[level])
+    return f"Checked {files}: {counts}{' left' if report.fixed else ''}{aside}."
