@@ -1,6 +1,5 @@
 """The lines of a statement to show, with the stretch that a place points at."""
 
-from os.path import commonprefix
 from typing import NamedTuple
 
 from leaklint.finding import Place
@@ -25,7 +24,7 @@ def excerpt(place: Place) -> list[Line]:
     first = place.statement_line
     numbers = _numbers_to_show(range(first, first + len(place.statement)), place.line)
     sources = {number: place.statement[number - first] for number in numbers if number is not None}
-    margin = len(commonprefix([_indentation(source) for source in sources.values() if source.strip()]))
+    margin = min((len(_indentation(source)) for source in sources.values() if source.strip()), default=0)
     return [
         Line(None, ELLIPSIS) if number is None else _line(number, sources[number], margin, place)
         for number in numbers
