@@ -1,0 +1,60 @@
+"""One finding on the page: its picture, its steps with their code, and its rewrite."""
+
+from html import escape
+
+from leaklint.catalogue import page
+from leaklint.finding import Place
+from leaklint.reports.excerpt import excerpt
+from leaklint.reports.html.picture import picture
+from leaklint.reports.story import Stop, Story, diff_lines
+from leaklint.reports.text import prose_and_code, whereabouts
+
+
+def card(story: Story, anchor: str) -> str:
+    lead = story.lead
+    levels = " ".join(finding.level for finding in story.findings)
+    steps = "".join(_stop(stop, lead.place.path) for stop in story.stops)
+    advice = f"<dt>Why it matters</dt><dd>{prose(page(lead.code).why)}</dd>"
+    if lead.help:
+        advice += f"<dt>What to do</dt><dd>{prose(lead.help)}</dd>"
+    if story.fix:
+        diff = "".join(
+            f'<span class="{kind}">{escape(line)}\n</span>' for kind, line in diff_lines(story.fix)
+        )
+        advice += f'<dt>Rewrite</dt><dd>{prose(story.fix_caption)}:<pre class="diff">{diff}</pre></dd>'
+    return f"""<article id="{anchor}" class="{lead.level}" data-rule="{lead.code}" data-levels="{levels}">
+<p class="meta"><span class="badge">{lead.level}</span> <b>{lead.code} {lead.name}</b>
+<a href="#{anchor}">{escape(whereabouts(lead.place, seen_from=""))}</a></p>
+<h2>{prose(story.headline)}</h2>
+{picture(story)}
+<ol>{steps}</ol>
+<dl>{advice}</dl>
+</article>"""
+
+
+def prose(message: str) -> str:
+    return "".join(
+        f"<code>{escape(piece)}</code>" if is_code else escape(piece)
+        for piece, is_code in prose_and_code(message)
+    )
+
+
+def _stop(stop: Stop, path: str) -> str:
+    first = stop.places[0]
+    code = ""
+    for previous, place in zip((first, *stop.places), stop.places, strict=False):
+        if place.cell != previous.cell:
+            code += f'<span class="hunk">and in cell {place.cell}\n</span>'
+        code += _source(place, marked=stop.culprit)
+    opening = '<li class="culprit">' if stop.culprit else "<li>"
+    where = escape(whereabouts(first, path))
+    return f'{opening}{prose(stop.message)} <small>{where}</small><pre class="source">{code}</pre></li>'
+
+
+def _source(place: Place, *, marked: bool) -> str:
+    lines = []
+    for line in excerpt(place):
+        middle = f"<mark>{escape(line.marked)}</mark>" if marked and line.marked else escape(line.marked)
+        text = f"{escape(line.before)}{middle}{escape(line.after)}"
+        lines.append(f'<span data-line="{line.number or ""}">{text}\n</span>')
+    return "".join(lines)

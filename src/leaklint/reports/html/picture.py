@@ -1,0 +1,117 @@
+"""An SVG of a trace: a band of rows that runs through the steps and forks at the split."""
+
+from typing import Literal
+
+from leaklint.catalogue import RULES
+from leaklint.finding import Role
+from leaklint.reports.story import Stop, Story
+
+_Lane = Literal["train", "test", "both"]
+
+_VERBS: dict[Role | None, str] = {
+    "load": "load",
+    "learn": "learn",
+    "call": "call",
+    "split": "split",
+    "fit": "train",
+    "score": "score",
+    "use": "use",
+    None: "here",
+}
+_LANE_OF_ROLE: dict[Role | None, _Lane] = {"fit": "train", "score": "test"}
+
+# Whose rows the line to change touches once they are divided. A role alone does not tell.
+_LANE_OF_CULPRIT: dict[str, _Lane] = {
+    "LL102": "both",
+    "LL103": "test",
+    "LL203": "test",
+    "LL204": "both",
+    "LL301": "test",
+    "LL302": "both",
+    "LL303": "test",
+    "LL402": "train",
+}
+
+_STEP = 150
+_MARGIN = 50
+_HEIGHT = 150
+_MIDDLE = 80
+_STRIPE = 5  # from the middle to a stripe's centre while the rows are together
+_FORK = 24  # the same once they are divided
+_RADIUS = 13
+
+
+def picture(story: Story) -> str:
+    """Nothing for a single step, which shows no flow."""
+    stops = story.stops
+    if len(stops) < 2:
+        return ""
+    split = next((index for index, stop in enumerate(stops) if stop.role == "split"), None)
+    # A split that comes last, as in cross-validation, needs room to fork.
+    end = _x(len(stops) - 1) + (_STEP if split == len(stops) - 1 else _MARGIN // 2)
+    shapes = [_bands(split, end)]
+    reaches = [
+        _reach(stop, story.lead.code, divided=split is not None and index > split)
+        for index, stop in enumerate(stops)
+    ]
+    if RULES[story.lead.code].family != "workflow":
+        shapes.append(_leak(stops, reaches))
+    shapes += [_node(index, stop, *reaches[index]) for index, stop in enumerate(stops)]
+    order = ", ".join(_VERBS[stop.role] + (" (the line to change)" if stop.culprit else "") for stop in stops)
+    width = end + _MARGIN // 2
+    return (
+        f'<svg role="img" aria-label="The rows flow through: {order}" '
+        f'width="{width}" height="{_HEIGHT}" viewBox="0 0 {width} {_HEIGHT}">{"".join(shapes)}</svg>'
+    )
+
+
+def _x(index: int) -> int:
+    return _MARGIN + index * _STEP
+
+
+def _bands(split: int | None, end: int) -> str:
+    start = _MARGIN // 2
+    if split is None:
+        return f'<path class="band rows" d="M{start} {_MIDDLE}H{end}"/>'
+    fork = _x(split) + _RADIUS
+    shapes = []
+    for lane, label, side in (("train", "training rows", -1), ("test", "held-out rows", 1)):
+        together, apart = _MIDDLE + side * _STRIPE, _MIDDLE + side * _FORK
+        curve = f"C{fork + 20} {together} {fork + 15} {apart} {fork + 40} {apart}"
+        shapes.append(f'<path class="band {lane}" d="M{start} {together}H{fork}{curve}H{end}"/>')
+        shapes.append(f'<text class="{lane}" x="{fork + 74}" y="{apart + side * 15 + 4}">{label}</text>')
+    return "".join(shapes)
+
+
+def _reach(stop: Stop, code: str, *, divided: bool) -> tuple[int, int]:
+    """The heights of the first and the last lane that a step touches."""
+    if not divided:
+        return _MIDDLE - _STRIPE, _MIDDLE + _STRIPE
+    lane = (stop.culprit and _LANE_OF_CULPRIT.get(code)) or _LANE_OF_ROLE.get(stop.role, "both")
+    return _MIDDLE + (_FORK if lane == "test" else -_FORK), _MIDDLE + (-_FORK if lane == "train" else _FORK)
+
+
+def _leak(stops: list[Stop], reaches: list[tuple[int, int]]) -> str:
+    """An arrow over the band from the line to change to the last score that it spoils."""
+    source = next(index for index, stop in enumerate(stops) if stop.culprit)
+    target = max((index for index, stop in enumerate(stops) if stop.role == "score"), default=source)
+    if target <= source:
+        return ""
+    left, right, top = _x(source), _x(target), 20
+    leaves, lands = reaches[source][0] - _RADIUS, reaches[target][0] - _RADIUS - 2
+    return (
+        f'<path class="leak" d="M{left} {leaves}V{top + 8}q0 -8 8 -8H{right - 8}q8 0 8 8V{lands - 8}"/>'
+        f'<path class="arrowhead" d="M{right} {lands}l-5 -9h10z"/>'
+        f'<text class="warn" x="{(left + right) // 2}" y="{top - 7}">the leak reaches the score</text>'
+    )
+
+
+def _node(index: int, stop: Stop, top: int, bottom: int) -> str:
+    x = _x(index)
+    return (
+        f'<g class="{"node culprit" if stop.culprit else "node"}">'
+        f'<rect x="{x - _RADIUS}" y="{top - _RADIUS}" width="{2 * _RADIUS}" '
+        f'height="{bottom - top + 2 * _RADIUS}" rx="{_RADIUS}"/>'
+        f'<text class="number" x="{x}" y="{(top + bottom) // 2 + 5}">{index + 1}</text>'
+        f'<text class="verb" x="{x}" y="{bottom + _RADIUS + 17}">{_VERBS[stop.role]}</text></g>'
+    )
