@@ -22,7 +22,7 @@ def closing_lines(report: Report) -> list[str]:
     if unchecked := {problem.path for problem in report.problems if problem.fatal}:
         lines.append(f"{counted(len(unchecked), 'file')} could not be checked.")
     if fixable := sum(1 for finding in report.findings if finding.fix and finding.fix.automatic):
-        lines.append(f"{fixable} can be fixed with `--fix` (preview with `--diff`).")
+        lines.append(f"{counted(fixable, 'finding')} can be fixed with `--fix` (preview with `--diff`).")
     if report.hidden_notes:
         lines.append(f"{counted(report.hidden_notes, 'note')} hidden (show with `--level note`).")
     if report.failed and report.findings:

@@ -1,6 +1,7 @@
 """One finding on the page: its picture, its steps with their code, and its rewrite."""
 
 from html import escape
+from itertools import pairwise
 
 from leaklint.catalogue import page
 from leaklint.finding import Place
@@ -13,7 +14,11 @@ from leaklint.reports.text import prose_and_code, whereabouts
 def card(story: Story, anchor: str) -> str:
     lead = story.lead
     levels = " ".join(finding.level for finding in story.findings)
-    steps = "".join(_stop(stop, lead.place.path) for stop in story.stops)
+    stops = story.stops
+    if len(stops) > 1:
+        steps = f"<ol>{''.join(_stop(stop, lead.place.path) for stop in stops)}</ol>"
+    else:
+        steps = _code(stops[0])
     advice = f"<dt>Why it matters</dt><dd>{prose(page(lead.code).why)}</dd>"
     if lead.help:
         advice += f"<dt>What to do</dt><dd>{prose(lead.help)}</dd>"
@@ -27,7 +32,7 @@ def card(story: Story, anchor: str) -> str:
 <a href="#{anchor}">{escape(whereabouts(lead.place, seen_from=""))}</a></p>
 <h2>{prose(story.headline)}</h2>
 {picture(story)}
-<ol>{steps}</ol>
+{steps}
 <dl>{advice}</dl>
 </article>"""
 
@@ -40,15 +45,18 @@ def prose(message: str) -> str:
 
 
 def _stop(stop: Stop, path: str) -> str:
-    first = stop.places[0]
+    opening = '<li class="culprit">' if stop.culprit else "<li>"
+    where = escape(whereabouts(stop.places[0], path))
+    return f"{opening}{prose(stop.message)} <small>{where}</small>{_code(stop)}</li>"
+
+
+def _code(stop: Stop) -> str:
     code = ""
-    for previous, place in zip((first, *stop.places), stop.places, strict=False):
+    for previous, place in pairwise((stop.places[0], *stop.places)):
         if place.cell != previous.cell:
             code += f'<span class="hunk">and in cell {place.cell}\n</span>'
         code += _source(place, marked=stop.culprit)
-    opening = '<li class="culprit">' if stop.culprit else "<li>"
-    where = escape(whereabouts(first, path))
-    return f'{opening}{prose(stop.message)} <small>{where}</small><pre class="source">{code}</pre></li>'
+    return f"<pre>{code}</pre>"
 
 
 def _source(place: Place, *, marked: bool) -> str:
