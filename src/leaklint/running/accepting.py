@@ -1,0 +1,69 @@
+"""Writes the findings of a run to a baseline, and keeps what the run did not look at."""
+
+import os
+from pathlib import Path
+
+from leaklint.catalogue import RULES
+from leaklint.documents.errors import Unwritable
+from leaklint.documents.writing import write_atomically
+from leaklint.running.baseline import (
+    Baseline,
+    Entry,
+    Key,
+    joined,
+    problem_code,
+    read_baseline,
+    root_for,
+    serialise,
+)
+from leaklint.running.discovery import Target
+from leaklint.running.errors import SettingsError
+from leaklint.running.merging import Checked, distinct_findings, distinct_problems
+from leaklint.running.paths import relative_name
+
+
+def existing_baseline(file: Path) -> Baseline:
+    """Raises for a file that holds anything else, so that it is never overwritten."""
+    if os.path.exists(file) and os.path.getsize(file):
+        return read_baseline(file)
+    return Baseline(root_for(file), {})
+
+
+def write_baseline(file: Path, old: Baseline, checked: Checked) -> Baseline:
+    entries = _found(old, checked)
+    rechecked = {old.name(target.path): target for target, result in checked if not result.failures}
+
+    def is_settled(caller: str, code: str) -> bool:
+        """Whether this run shows all that `caller` still gives for the code."""
+        if caller not in rechecked:
+            return not os.path.exists(old.root / caller)
+        return code not in RULES or rechecked[caller].settings.selection.is_on(code)
+
+    for key, entry in old.entries.items():
+        if callers := frozenset(caller for caller in entry.reached_from if not is_settled(caller, key.code)):
+            entries[key] = joined(entries.get(key), Entry(entry.accepted, callers))
+    name = relative_name(file, Path.cwd())
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.touch()
+        write_atomically(file, serialise(entries))
+    except OSError as error:
+        raise SettingsError(f"{name}: cannot be written: {error.strerror}") from None
+    except Unwritable as error:
+        raise SettingsError(f"{name}: {error}") from None
+    return Baseline(old.root, entries)
+
+
+def _found(baseline: Baseline, checked: Checked) -> dict[Key, Entry]:
+    entries: dict[Key, Entry] = {}
+
+    def add(key: Key, targets: list[Target]) -> None:
+        count, callers = entries.get(key, Entry(0, frozenset()))
+        entries[key] = Entry(count + 1, callers | {baseline.name(target.path) for target in targets})
+
+    for reached in distinct_findings(checked):
+        finding = reached.sighting.finding
+        add(baseline.key(finding.place.path, finding.code, reached.sighting.statement), reached.targets)
+    for problem, targets in distinct_problems(checked).items():
+        add(baseline.key(problem.path, problem_code(problem), ""), targets)
+    return entries

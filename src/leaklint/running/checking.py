@@ -1,0 +1,89 @@
+"""One file from its bytes to its result, with its rewrites where they are asked for."""
+
+import os
+from dataclasses import replace
+from enum import Enum, auto
+
+from leaklint.analysis import Analysis, analyse
+from leaklint.documents.errors import Unreadable, Unwritable
+from leaklint.documents.model import Document
+from leaklint.documents.reading import load_document, read_document
+from leaklint.finding import Finding, Problem
+from leaklint.running.discovery import Target
+from leaklint.running.results import FileResult
+from leaklint.running.sifting import sift, unaccepted
+
+
+class Rewrites(Enum):
+    """What to do about the automatic rewrites."""
+
+    LEAVE = auto()
+    DIFF = auto()
+    APPLY = auto()
+
+
+def check_file(target: Target, rewrites: Rewrites = Rewrites.LEAVE, with_fixes: bool = False) -> FileResult:
+    """Never raises for a reason that lies in one file. `with_fixes` fills in each `Finding.fix`."""
+    result = FileResult()
+    try:
+        analysis = analyse(_read(target), target.settings.libraries)
+        result = sift(analysis, target)
+        if rewrites is not Rewrites.LEAVE and unaccepted(result, target):
+            analysis, result = _rewrite(analysis, result, target, rewrites)
+        result.imported = [os.path.realpath(document.path) for document in analysis.imported]
+    except Unreadable as error:
+        has_content = target.data is not None or os.path.isfile(target.file)
+        (result.problems if has_content else result.failures).append(error.problem)
+    except Exception as error:
+        result.failures.append(internal_error(target, f"{type(error).__name__}: {error}"))
+    return result
+
+
+def internal_error(target: Target, cause: str) -> Problem:
+    return Problem(target.path, f"internal error: {cause}")
+
+
+def _read(target: Target) -> Document:
+    if target.data is None:
+        return load_document(target.file, target.path)
+    return read_document(target.path, target.data)
+
+
+def _attach_fixes(analysis: Analysis, result: FileResult, target: Target) -> None:
+    if positions := unaccepted(result, target):
+        from leaklint.rewrites import attach_fixes
+
+        findings = attach_fixes(analysis, [result.sightings[position].finding for position in positions])
+        for position, finding in zip(positions, findings, strict=True):
+            result.sightings[position] = replace(result.sightings[position], finding=finding)
+
+
+def _rewrite(
+    analysis: Analysis, result: FileResult, target: Target, rewrites: Rewrites
+) -> tuple[Analysis, FileResult]:
+    """The analysis and result of the file as it stands afterwards."""
+    from leaklint.documents.diffs import diff_documents
+    from leaklint.documents.writing import confirm_valid, write_atomically
+    from leaklint.rewrites import fix_document
+
+    def wanted(current: Analysis) -> list[Finding]:
+        sifted = sift(current, target)
+        return [sifted.sightings[position].finding for position in unaccepted(sifted, target)]
+
+    try:
+        fixed, count = fix_document(analysis, wanted)
+        if not count:
+            return analysis, result
+        if target.file.suffix.lower() == ".ipynb":
+            confirm_valid(analysis.document.data, fixed.document.data)
+        if rewrites is Rewrites.DIFF:
+            return analysis, replace(result, diff=diff_documents(analysis.document, fixed.document))
+        after = replace(sift(fixed, target), fixed=count)
+        if target.data is None:
+            write_atomically(target.file, fixed.document.data)
+        else:
+            after.fixed_data = fixed.document.data
+    except Unwritable as error:
+        result.failures.append(Problem(target.path, str(error)))
+        return analysis, result
+    return fixed, after

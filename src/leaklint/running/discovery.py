@@ -1,0 +1,135 @@
+"""From the paths that the user gave to the files to check."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from leaklint.documents.reading import SUFFIXES, is_text_notebook
+from leaklint.finding import Problem
+from leaklint.running.paths import absolute, project_root, relative_name, repository_root
+from leaklint.running.patterns import Patterns, git_patterns
+from leaklint.running.settings import Settings
+from leaklint.running.settings_finder import SettingsFinder
+
+FOREIGN_FOLDERS = frozenset({"__pycache__", "__pypackages__", "node_modules", "site-packages"})
+ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """One file to check."""
+
+    file: Path  # absolute
+    path: str  # as reports show it
+    settings: Settings
+    data: bytes | None = None  # the content, when it does not come from `file`
+
+
+def target_for(name: str | os.PathLike[str], finder: SettingsFinder, data: bytes | None = None) -> Target:
+    file = absolute(name)
+    return Target(file, relative_name(file, Path.cwd()), finder.for_folder(file.parent), data)
+
+
+def discover(
+    paths: Iterable[str | os.PathLike[str]], finder: SettingsFinder, *, force_exclude: bool = False
+) -> tuple[list[Target], list[Problem]]:
+    """Each file once, in the order of their paths, and the folders that could not be listed."""
+    scan = _Scan(finder)
+    targets: list[Target] = []
+    for path in paths:
+        if os.path.isdir(path):
+            folder = Path(os.path.realpath(path))
+            if not (force_exclude and _lies_in_skipped_folder(folder)):
+                targets += scan.named_folder(folder, force_exclude=force_exclude)
+        else:
+            target = target_for(path, finder)
+            if not (force_exclude and is_forced_out(target)):
+                targets.append(target)
+    by_real_path: dict[str, Target] = {}
+    for target in sorted(targets, key=lambda target: (os.path.islink(target.file), target.path)):
+        by_real_path.setdefault(os.path.realpath(target.file), target)
+    return sorted(by_real_path.values(), key=lambda target: target.path), scan.problems
+
+
+def is_forced_out(target: Target) -> bool:
+    """Whether --force-exclude drops a file that was asked for by name."""
+    return target.settings.is_excluded(target.file) or _lies_in_skipped_folder(target.file.parent)
+
+
+def _lies_in_skipped_folder(folder: Path) -> bool:
+    """Only folders inside the project count: it may itself be kept in a hidden one."""
+    here = Path.cwd()
+    top = here if folder.is_relative_to(here) else project_root(folder) or folder
+    return any(_is_skipped_folder(step) for step in (folder, *folder.parents) if top in step.parents)
+
+
+def _is_skipped_folder(folder: Path) -> bool:
+    return (
+        folder.name.startswith(".")
+        or folder.name in FOREIGN_FOLDERS
+        or any(os.path.exists(folder / mark) for mark in ENVIRONMENT_MARKS)
+    )
+
+
+class _Scan:
+    def __init__(self, finder: SettingsFinder) -> None:
+        self.problems: list[Problem] = []
+        self._finder = finder
+
+    def named_folder(self, folder: Path, *, force_exclude: bool) -> Iterator[Target]:
+        """A folder that is asked for by name is scanned, whatever pattern would leave it out."""
+        git_ignores = [each for each in self._git_ignores_above(folder) if not _covers(each, folder)]
+        excludes = self._finder.for_folder(folder).excludes
+        overruled = [] if force_exclude else [each for each in excludes if _covers(each, folder)]
+        return self._walk(folder, git_ignores, overruled)
+
+    def _walk(self, folder: Path, git_ignores: list[Patterns], overruled: list[Patterns]) -> Iterator[Target]:
+        try:
+            with os.scandir(folder) as listing:
+                entries = [entry for entry in listing if not entry.name.startswith(".")]
+        except OSError as error:
+            self._complain(folder, error)
+            return
+        git_ignores = self._read(folder, folder / ".gitignore") + git_ignores
+        settings = self._finder.for_folder(folder)
+        excludes = [each for each in settings.excludes if each not in overruled]
+
+        def is_left_out(path: Path, is_folder: bool) -> bool:
+            verdicts = (each.verdict(path, is_folder=is_folder) for each in git_ignores)
+            git_ignored = next((verdict for verdict in verdicts if verdict is not None), False)
+            return git_ignored or any(each.verdict(path, is_folder=is_folder) for each in excludes)
+
+        here = Path.cwd()
+        for entry in sorted(entries, key=lambda entry: entry.name):
+            if entry.is_dir(follow_symlinks=False):
+                inner = folder / entry.name
+                if not _is_skipped_folder(inner) and not is_left_out(inner, True):
+                    yield from self._walk(inner, git_ignores, overruled)
+            elif os.path.splitext(entry.name)[1].lower() in SUFFIXES and os.path.isfile(entry):
+                file = folder / entry.name
+                if not is_left_out(file, False) and (file.suffix.lower() != ".md" or is_text_notebook(file)):
+                    yield Target(file, relative_name(file, here), settings)
+
+    def _git_ignores_above(self, folder: Path) -> list[Patterns]:
+        """The nearest first, since it has the last word."""
+        root = repository_root(folder)
+        if root is None:
+            return []
+        above = [parent for parent in folder.parents if parent.is_relative_to(root)]
+        found = [patterns for parent in above for patterns in self._read(parent, parent / ".gitignore")]
+        return found + self._read(root, root / ".git" / "info" / "exclude")
+
+    def _read(self, base: Path, file: Path) -> list[Patterns]:
+        try:
+            return [git_patterns(base, file)] if os.path.isfile(file) else []
+        except OSError as error:
+            self._complain(file, error)
+            return []
+
+    def _complain(self, path: Path, error: OSError) -> None:
+        self.problems.append(Problem(relative_name(path, Path.cwd()), f"cannot be read: {error.strerror}"))
+
+
+def _covers(patterns: Patterns, folder: Path) -> bool:
+    return bool(patterns.verdict(folder, is_folder=True))

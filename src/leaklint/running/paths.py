@@ -1,0 +1,30 @@
+"""How files are named in reports, and where a project starts."""
+
+import os
+from pathlib import Path
+
+
+def absolute(path: str | os.PathLike[str]) -> Path:
+    """Links among the folders are followed, so that every way of reaching a file gives one name."""
+    folder, name = os.path.split(path)
+    return Path(os.path.normpath(os.path.join(os.path.realpath(folder), name)))
+
+
+def relative_name(file: Path, folder: Path) -> str:
+    """The path from `folder` if the file lies under it, otherwise the whole path."""
+    return (file.relative_to(folder) if file.is_relative_to(folder) else file).as_posix()
+
+
+def repository_root(folder: Path) -> Path | None:
+    return _nearest_holding(folder, ".git")
+
+
+def project_root(folder: Path) -> Path | None:
+    return _nearest_holding(folder, "leaklint.toml", "pyproject.toml", ".git")
+
+
+def _nearest_holding(folder: Path, *names: str) -> Path | None:
+    for candidate in (folder, *folder.parents):
+        if any(os.path.exists(candidate / name) for name in names):
+            return candidate
+    return None

@@ -1,0 +1,31 @@
+"""Checks a list of files."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+from leaklint.running.checking import Rewrites, check_file
+from leaklint.running.discovery import Target
+from leaklint.running.results import FileResult
+from leaklint.running.scheduling import check_all
+
+
+def run(
+    targets: Sequence[Target],
+    *,
+    rewrites: Rewrites = Rewrites.LEAVE,
+    with_fixes: bool = False,
+    jobs: int | None = 1,
+    on_done: Callable[[], None] = lambda: None,
+) -> list[tuple[Target, FileResult]]:
+    results = check_all(targets, partial(check_file, rewrites=rewrites, with_fixes=with_fixes), jobs, on_done)
+    checked = list(zip(targets, results, strict=True))
+
+    # A file may have read a module before that module was rewritten.
+    rewritten = {os.path.realpath(target.file) for target, result in checked if result.fixed}
+    for position, (target, result) in enumerate(checked):
+        if rewritten.intersection(result.imported) and not result.failures:
+            again = check_file(replace(target, data=result.fixed_data or target.data), with_fixes=with_fixes)
+            checked[position] = target, replace(again, fixed=result.fixed, fixed_data=result.fixed_data)
+    return checked

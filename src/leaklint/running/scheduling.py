@@ -1,0 +1,54 @@
+"""Checks many files: in this process, or in workers when the work pays for starting them."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable, Sequence
+
+from leaklint.running.discovery import Target
+from leaklint.running.results import FileResult
+
+Check = Callable[[Target], FileResult]
+
+# Work is estimated in bytes of code.
+WORK_PER_FILE = 1_000
+CODE_IN_A_LARGE_NOTEBOOK = 20_000  # the rest is outputs, which cost little
+WORK_PER_FORKED_WORKER = 100_000
+WORK_PER_SPAWNED_WORKER = 600_000  # it has to import everything again
+
+
+def check_all(
+    targets: Sequence[Target], check: Check, jobs: int | None, on_done: Callable[[], None]
+) -> list[FileResult]:
+    """Results in the order of `targets`. With `jobs` None, the amount of work decides."""
+    work = [estimate_work(target) for target in targets]
+    workers = min(jobs or paying_workers(work), len(targets))
+    if workers > 1:
+        from leaklint.running.workers import check_in_workers
+
+        largest_first = sorted(range(len(targets)), key=lambda position: -work[position])
+        return check_in_workers(targets, largest_first, check, workers, can_fork(), on_done)
+    results = []
+    for target in targets:
+        results.append(check(target))
+        on_done()
+    return results
+
+
+def can_fork() -> bool:
+    """System libraries on macOS, and locks held by other threads, do not survive a fork."""
+    return sys.platform == "linux" and threading.active_count() == 1
+
+
+def estimate_work(target: Target) -> int:
+    size = os.path.getsize(target.file) if os.path.isfile(target.file) else 0
+    if target.file.suffix.lower() == ".ipynb":
+        size = min(size // 2, CODE_IN_A_LARGE_NOTEBOOK)
+    return WORK_PER_FILE + size
+
+
+def paying_workers(work: Sequence[int]) -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if sys.platform == "win32":
+        cores = min(cores, 60)  # the most handles that Windows waits on
+    return min(cores, sum(work) // (WORK_PER_FORKED_WORKER if can_fork() else WORK_PER_SPAWNED_WORKER))

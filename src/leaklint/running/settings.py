@@ -1,0 +1,26 @@
+"""The settings that apply to a file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from leaklint.running.baseline import Baseline
+from leaklint.running.patterns import Patterns
+from leaklint.running.selection import Selection
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    selection: Selection = field(default_factory=Selection)
+    excludes: tuple[Patterns, ...] = ()
+    per_file_ignores: tuple[tuple[Patterns, frozenset[str]], ...] = ()
+    libraries: Mapping[str, Any] | None = None
+    baseline_file: Path | None = None
+    baseline: Baseline | None = None  # what `baseline_file` holds
+
+    def is_excluded(self, file: Path) -> bool:
+        return any(patterns.verdict(file) for patterns in self.excludes)
+
+    def ignores_in(self, file: Path, code: str) -> bool:
+        return any(code in codes and patterns.verdict(file) for patterns, codes in self.per_file_ignores)

@@ -1,0 +1,101 @@
+"""Worker processes. Each holds one file at a time, so the file that kills one is known."""
+
+import multiprocessing
+import signal
+import sys
+from collections import deque
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from multiprocessing.connection import Connection, wait
+
+from leaklint.running.checking import internal_error
+from leaklint.running.discovery import Target
+from leaklint.running.results import FileResult
+
+SECONDS_TO_STOP = 1
+
+
+class _Worker:
+    def __init__(self, targets: Sequence[Target], check: Callable[[Target], FileResult], fork: bool) -> None:
+        context = multiprocessing.get_context("fork") if fork else multiprocessing.get_context("spawn")
+        self.connection, far_end = context.Pipe()
+        self.position = 0
+        self._targets = targets
+        self._process = context.Process(
+            target=_serve, args=(far_end, self.connection, targets, check), daemon=True
+        )
+        self._process.start()
+        far_end.close()  # so that the worker's death ends the pipe
+
+    @property
+    def is_stopped(self) -> bool:
+        return self.connection.closed
+
+    def assign(self, position: int) -> None:
+        self.position = position
+        with suppress(OSError):  # a dead worker shows when its result is read
+            self.connection.send(position)
+
+    def result(self) -> FileResult:
+        try:
+            result: FileResult = self.connection.recv()
+        except (EOFError, OSError):
+            self.stop()
+            status = self._process.exitcode or 0
+            how = f"was ended by signal {-status}" if status < 0 else f"stopped with status {status}"
+            cause = f"the process that checked this file {how}"
+            return FileResult(failures=[internal_error(self._targets[self.position], cause)])
+        return result
+
+    def stop(self) -> None:
+        self.connection.close()
+        self._process.terminate()
+        self._process.join(SECONDS_TO_STOP)
+        self._process.kill()
+        self._process.join()
+
+
+def check_in_workers(
+    targets: Sequence[Target],
+    order: Sequence[int],
+    check: Callable[[Target], FileResult],
+    count: int,
+    fork: bool,
+    on_done: Callable[[], None],
+) -> list[FileResult]:
+    """Starts the targets in `order`, and gives their results in the order of `targets`."""
+    pending = deque(order)
+    results: dict[int, FileResult] = {}
+    busy: list[_Worker] = []
+    try:
+        while pending or busy:
+            while pending and len(busy) < count:
+                busy.append(_Worker(targets, check, fork))
+                busy[-1].assign(pending.popleft())
+            ready = wait([worker.connection for worker in busy])
+            for worker in [worker for worker in busy if worker.connection in ready]:
+                results[worker.position] = worker.result()
+                if pending and not worker.is_stopped:
+                    worker.assign(pending.popleft())
+                else:
+                    worker.stop()
+                    busy.remove(worker)
+                on_done()
+    finally:
+        for worker in busy:
+            worker.stop()
+    return [results[position] for position in range(len(targets))]
+
+
+def _serve(
+    connection: Connection,
+    parent_end: Connection,
+    targets: Sequence[Target],
+    check: Callable[[Target], FileResult],
+) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # unwind, so that no half-written file stays
+    parent_end.close()  # so that the parent's death ends the pipe
+    with suppress(EOFError, ConnectionError):
+        while True:
+            connection.send(check(targets[connection.recv()]))
