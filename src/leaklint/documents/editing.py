@@ -1,0 +1,76 @@
+"""Edits of cells, spliced into the file's own bytes."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+
+from leaklint.documents.errors import Unwritable
+from leaklint.documents.model import Cell, Document, Edit
+from leaklint.documents.notebook_json import NotebookJson
+from leaklint.documents.text import LINE_END, suffix_of, text_encoding, with_lf
+
+_Change = tuple[int, int, str]  # start, end and new text, where line ends are the file's own
+
+
+def apply_edits(document: Document, edits: Sequence[Edit]) -> bytes:
+    """The new bytes of the file. Edits must not overlap; those that insert at one offset keep their order.
+
+    Raises `Unwritable` if the file's encoding cannot hold the new text.
+    """
+    by_cell: dict[Cell, list[Edit]] = {}
+    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
+        by_cell.setdefault(document.cells[edit.cell], []).append(edit)
+
+    if suffix_of(document.path) == ".ipynb":
+        layout = NotebookJson(document.data)
+        sources = {
+            cell.number: _splice(layout.source(cell.number), {cell: own})
+            for cell, own in by_cell.items()
+            if cell.number
+        }
+        return layout.with_sources(sources)
+
+    encoding = text_encoding(document.path, document.data)
+    try:
+        return _splice(document.data.decode(encoding), by_cell).encode(encoding)
+    except UnicodeEncodeError as error:
+        character = error.object[error.start]
+        raise Unwritable(f"the file's encoding, {encoding}, cannot hold {character!a}") from None
+
+
+def _splice(text: str, by_cell: dict[Cell, list[Edit]]) -> str:
+    starts = [0, *(end.end() for end in LINE_END.finditer(text))]
+    parts, position = [], 0
+    for cell in sorted(by_cell, key=lambda cell: cell.first_line):
+        for start, end, new in _changes(cell, by_cell[cell], text, starts):
+            if not position <= start <= end:
+                raise ValueError("edits overlap")
+            parts += [text[position:start], new]
+            position = end
+    return "".join([*parts, text[position:]])
+
+
+def _changes(cell: Cell, edits: list[Edit], text: str, starts: list[int]) -> Iterator[_Change]:
+    """`text` holds the cell, and `starts` are the offsets of its lines."""
+    own_starts = cell.parsed.source.line_starts
+
+    def in_text(offset: int) -> int:
+        if not 0 <= offset <= len(cell.source):
+            raise ValueError("an edit lies outside its cell")
+        line = bisect_right(own_starts, offset) - 1
+        return starts[cell.first_line - 1 + line] + offset - own_starts[line]
+
+    def line_end_near(offset: int) -> str:
+        found = LINE_END.search(text, offset) or LINE_END.search(text)
+        return found[0] if found else "\n"
+
+    edited, position = "", 0
+    for edit in edits:
+        start, new = in_text(edit.start), with_lf(edit.text)
+        yield start, in_text(edit.end), new.replace("\n", line_end_near(start))
+        edited += cell.source[position : edit.start] + new
+        position = edit.end
+    edited += cell.source[position:]
+
+    end = in_text(len(cell.source))
+    if end < len(text) and edited and not edited.endswith("\n"):
+        yield end, end, line_end_near(end)  # keeps the next fence or marker on its own line

@@ -1,0 +1,103 @@
+"""Jupyter notebooks, nbformat 3 and 4. The schema is not enforced, as many editors break it."""
+
+import json
+from functools import partial
+from typing import Any
+
+from leaklint.documents.chunks import CONFLICT, Chunk, conflict_line, notebook_of
+from leaklint.documents.errors import Unreadable, other_language
+from leaklint.documents.model import Document
+from leaklint.documents.notebook_json import NotebookJson, source_key, source_pieces
+from leaklint.documents.parsing import default_headroom
+from leaklint.documents.text import with_lf
+from leaklint.finding import Problem
+
+_LANGUAGE_KEYS = (
+    ("kernelspec", "language"),
+    ("application/vnd.databricks.v1+notebook", "language"),
+    ("language_info", "name"),
+    ("language",),
+)
+_NO_LANGUAGE = ("", "plaintext", "unknown")  # written by editors that have no kernel yet
+
+
+def read_notebook(path: str, data: bytes) -> Document:
+    notebook = _load(path, data)
+    cells = _cells(notebook)
+    if cells is None:
+        raise Unreadable(Problem(path, "this JSON is not a notebook: it has no list of cells"))
+    languages = (_at(notebook, "metadata", *keys) for keys in _LANGUAGE_KEYS)
+    language = next((name for name in languages if isinstance(name, str) and name not in _NO_LANGUAGE), "")
+    if not is_python(language):
+        raise other_language(path, language)
+
+    layout = NotebookJson(data)
+    chunks, damaged = [], []
+    for number, cell in enumerate(cells, 1):
+        if not isinstance(cell, dict) or "cell_type" not in cell:
+            damaged.append(number)
+        elif cell["cell_type"] == "code" and is_python(_at(cell, "metadata", "vscode", "languageId")):
+            pieces = source_pieces(cell)
+            if pieces is None:
+                damaged.append(number)
+            else:
+                chunks.append(_chunk(cell, number, "".join(pieces), layout))
+    document = notebook_of(path, data, chunks)
+    message = "not a notebook cell with a type and text; cell skipped"
+    document.problems += [Problem(path, message, number, fatal=False) for number in damaged]
+    return document
+
+
+def is_python(language: object) -> bool:
+    """Code that names no language is taken to be Python."""
+    if not isinstance(language, str) or not language:
+        return True
+    return "python" in language.lower() or language.lower() in ("py", "pyspark")
+
+
+def _chunk(cell: dict[str, Any], number: int, source: str, layout: NotebookJson) -> Chunk:
+    tags = _at(cell, "metadata", "tags")
+    count = cell.get("prompt_number" if source_key(cell) == "input" else "execution_count")
+    return Chunk(
+        with_lf(source),
+        number=number,
+        tags=tuple(tag for tag in tags if isinstance(tag, str)) if isinstance(tags, list) else (),
+        execution_count=count if type(count) is int else None,
+        json_line=partial(layout.file_line, number),
+    )
+
+
+def _load(path: str, data: bytes) -> Any:
+    try:
+        with default_headroom():
+            return json.loads(data)
+    except json.JSONDecodeError as error:
+        if not error.doc.strip():
+            problem = Problem(path, "the file is empty")
+        elif line := conflict_line(error.doc):
+            problem = Problem(path, CONFLICT, line=line)
+        else:
+            where = f"line {error.lineno}, column {error.colno}"
+            message = f"not valid JSON at {where}; the notebook may be damaged or cut short"
+            problem = Problem(path, message, line=error.lineno)
+    except UnicodeDecodeError:
+        problem = Problem(path, "not a notebook: the file is not JSON text in UTF-8")
+    except (RecursionError, ValueError):
+        problem = Problem(path, "not a notebook: its JSON is nested too deeply or has an overlong number")
+    raise Unreadable(problem)
+
+
+def _cells(notebook: Any) -> list[Any] | None:
+    if isinstance(cells := _at(notebook, "cells"), list):
+        return cells
+    if isinstance(sheets := _at(notebook, "worksheets"), list):
+        lists = [_at(sheet, "cells") for sheet in sheets]
+        if all(isinstance(cells, list) for cells in lists):
+            return [cell for cells in lists for cell in cells]
+    return None
+
+
+def _at(value: Any, *keys: str) -> Any:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value

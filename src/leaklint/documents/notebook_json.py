@@ -1,0 +1,147 @@
+"""Where the cells' sources stand in the JSON text of a notebook, and how to write one back."""
+
+import json
+import re
+from bisect import bisect_right
+from collections.abc import Mapping
+from functools import cached_property
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+from leaklint.documents.text import LINE_END
+
+_DECODER = json.JSONDecoder()
+_BETWEEN_VALUES = re.compile(r"[ \t\r\n,:]*")
+
+
+class _Value(NamedTuple):
+    start: int
+    end: int
+
+
+def source_key(cell: Mapping[str, Any]) -> str:
+    return "input" if "input" in cell and "source" not in cell else "source"
+
+
+def source_pieces(cell: Mapping[str, Any]) -> list[str] | None:
+    """The strings that join to a cell's source; None if they are not strings."""
+    key = source_key(cell)
+    source = cell.get(key) or []
+    pieces = source if isinstance(source, list) else [source]
+    if not all(isinstance(piece, str) for piece in pieces):
+        return None
+    if key == "input" and pieces and not pieces[0].endswith(("\n", "\r")):
+        # The first writers of nbformat 3 left the line ends out.
+        return [piece + "\n" for piece in pieces[:-1]] + pieces[-1:]
+    return pieces
+
+
+class NotebookJson:
+    """The text of a notebook that is known to load. Nothing is looked up until it is asked for."""
+
+    def __init__(self, data: bytes) -> None:
+        self._data = data
+        self._file_lines: dict[int, list[int]] = {}
+
+    def source(self, number: int) -> str:
+        """A cell's source with its own line ends."""
+        return "".join(self._pieces(number))
+
+    def file_line(self, number: int, line: int) -> int:
+        """The line of the file on which a line of a cell starts."""
+        if number not in self._file_lines:
+            self._file_lines[number] = self._find_lines(number)
+        return self._file_lines[number][line - 1]
+
+    def with_sources(self, sources: Mapping[int, str]) -> bytes:
+        """The file with new sources for the cells of these numbers, and all other bytes kept."""
+        parts, position = [], 0
+        for number in sorted(sources):
+            value = self._source_value(number)
+            parts += [self._text[position : value.start], self._spell_source(value, sources[number])]
+            position = value.end
+        return "".join([*parts, self._text[position:]]).encode(self._encoding, "surrogatepass")
+
+    @cached_property
+    def _encoding(self) -> str:
+        return json.detect_encoding(self._data)
+
+    @cached_property
+    def _text(self) -> str:
+        return self._data.decode(self._encoding, "surrogatepass")
+
+    @cached_property
+    def _cells(self) -> list[_Value]:
+        top = self._members(self._text.index("{"))
+        if "cells" in top and self._text[top["cells"].start] == "[":
+            return self._items(top["cells"].start)
+        sheets = self._items(top["worksheets"].start)
+        return [cell for sheet in sheets for cell in self._items(self._members(sheet.start)["cells"].start)]
+
+    @cached_property
+    def _cell_lines(self) -> list[int]:
+        starts = [cell.start for cell in self._cells]
+        return self._lines_at(starts, 0, 1)
+
+    @cached_property
+    def _escapes_non_ascii(self) -> bool:
+        return self._text.isascii() and re.search(r"(?<!\\)\\u(?!00[0-7])", self._text) is not None
+
+    def _items(self, start: int) -> list[_Value]:
+        """The values of the array at `start`; of an object, its keys and values in turn."""
+        items = []
+        position = start + 1
+        while (gap := _BETWEEN_VALUES.match(self._text, position)) and self._text[gap.end()] not in "]}":
+            _, position = _DECODER.raw_decode(self._text, gap.end())
+            items.append(_Value(gap.end(), position))
+        return items
+
+    def _members(self, start: int) -> dict[str, _Value]:
+        items = self._items(start)
+        return {self._load(key): value for key, value in zip(items[::2], items[1::2], strict=True)}
+
+    def _load(self, value: _Value) -> Any:
+        return _DECODER.raw_decode(self._text, value.start)[0]
+
+    def _pieces(self, number: int) -> list[str]:
+        return source_pieces(self._load(self._cells[number - 1])) or []
+
+    def _source_value(self, number: int) -> _Value:
+        members = self._members(self._cells[number - 1].start)
+        return members[source_key(members)]
+
+    def _lines_at(self, offsets: list[int], start: int, line: int) -> list[int]:
+        """The lines of rising offsets, given the line of an earlier one."""
+        gaps = (self._text.count("\n", *gap) for gap in zip([start, *offsets], offsets, strict=False))
+        return list(accumulate(gaps, initial=line))[1:]
+
+    def _find_lines(self, number: int) -> list[int]:
+        value, pieces = self._source_value(number), self._pieces(number)
+        strings = self._items(value.start) if self._text[value.start] == "[" else [value]
+        starts = [string.start for string in strings]
+        piece_lines = self._lines_at(starts, self._cells[number - 1].start, self._cell_lines[number - 1])
+        piece_starts = list(accumulate(map(len, pieces[:-1]), initial=0))
+        line_starts = [0, *(end.end() for end in LINE_END.finditer("".join(pieces)))]
+        return [piece_lines[bisect_right(piece_starts, start) - 1] for start in line_starts]
+
+    def _spell_source(self, old: _Value, source: str) -> str:
+        """`source` as JSON, laid out like the value that it replaces."""
+        text = self._text
+        if text[old.start] != "[":
+            return self._spell(source)
+        items, lines = self._items(old.start), source.splitlines(keepends=True)
+        if not lines:
+            return "[]"
+        opening, closing = "[", "]"
+        if items:
+            opening, closing = text[old.start : items[0].start], text[items[-1].end : old.end]
+        if len(items) > 1:
+            separator = text[items[0].end : items[1].start]
+        else:
+            separator = "," + (opening[1:] or (" " if text[old.start - 1] == " " else ""))
+        spellings = {self._load(item): text[item.start : item.end] for item in items}
+        return opening + separator.join(spellings.get(line) or self._spell(line) for line in lines) + closing
+
+    def _spell(self, string: str) -> str:
+        spelt = json.dumps(string, ensure_ascii=not string.isascii() and self._escapes_non_ascii)
+        return spelt.encode(errors="backslashreplace").decode()  # a lone surrogate stays an escape

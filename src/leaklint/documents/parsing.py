@@ -1,0 +1,102 @@
+"""Text into a tree. It is masked only when it does not parse as it is."""
+
+import ast
+import re
+import sys
+import traceback
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from leaklint.documents.errors import Unparsable
+from leaklint.documents.limits import ALWAYS_SHALLOW, MAX_DEPTH, too_deep_at
+from leaklint.documents.masks import Mask, MaskedText
+
+_DEFAULT_RECURSION_LIMIT = 1000
+_TOO_DEEP = f"the code is nested deeper than the limit of {MAX_DEPTH:,} levels"
+_PLAINER = {
+    "too many nested parentheses": "brackets are nested deeper than Python's limit of 200",
+    "too many levels of indentation": "blocks are nested deeper than Python's limit of 99",
+}
+_UNPARSABLE_CHARACTER = re.compile("[\0\ud800-\udfff\ufeff]")
+
+Parsed = tuple[ast.Module, MaskedText]
+
+
+def parse_script(source: str) -> Parsed:
+    """Exported notebooks keep their magics, so those are understood in a script too."""
+    text = MaskedText(source)
+    try:
+        return parse_python(source), text
+    except Unparsable:
+        return _parse_masked(text, 1)
+
+
+def parse_cell(text: MaskedText, first_line: int) -> Parsed | None:
+    """A cell as IPython reads it, or None if it is not Python."""
+    try:
+        return parse_python(text.text, first_line), text
+    except Unparsable:
+        from leaklint.documents.magics import opens_with_sql, python_body, without_margins
+
+    body = python_body(without_margins(text))
+    if body is None:
+        return None
+    try:
+        return _parse_masked(without_margins(body), first_line)
+    except Unparsable:
+        if opens_with_sql(body.text):
+            return None
+        raise
+
+
+def _parse_masked(text: MaskedText, first_line: int) -> Parsed:
+    from leaklint.documents.magics import statement_masks
+
+    # JSON can hold characters that the parser refuses even in strings and comments.
+    text = text.masked(Mask(*found.span(), " ") for found in _UNPARSABLE_CHARACTER.finditer(text.text))
+    text = text.masked(statement_masks(text.text))
+    return parse_python(text.text, first_line), text
+
+
+def parse_python(text: str, first_line: int = 1) -> ast.Module:
+    """Plain Python within the limit on depth."""
+    padded = "\n" * (first_line - 1) + text  # far quicker than renumbering the tree
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            if len(text) <= ALWAYS_SHALLOW:
+                return ast.parse(padded)
+            with default_headroom():
+                tree = ast.parse(padded)
+    except SyntaxError as error:
+        raise Unparsable(_in_plain_words(error), error.lineno or None) from None
+    except ValueError:
+        raise Unparsable("the code holds characters that are not text") from None
+    except (RecursionError, MemoryError):
+        raise Unparsable(_TOO_DEEP) from None
+    if line := too_deep_at(tree, padded):
+        raise Unparsable(_TOO_DEEP, line)
+    return tree
+
+
+def top_line(statement: ast.stmt) -> int:
+    """The first line of a statement, counting its decorators."""
+    decorators: list[ast.expr] = getattr(statement, "decorator_list", [])
+    return (decorators[0] if decorators else statement).lineno
+
+
+def _in_plain_words(error: SyntaxError) -> str:
+    host = f"Python {sys.version_info.major}.{sys.version_info.minor}"
+    return _PLAINER.get(error.msg, f"does not parse as {host}: {error.msg}")
+
+
+@contextmanager
+def default_headroom() -> Iterator[None]:
+    """Under a raised recursion limit, Python 3.11 crashes on deep code instead of refusing it."""
+    limit = sys.getrecursionlimit()
+    depth = sum(1 for _ in traceback.walk_stack(sys._getframe()))
+    sys.setrecursionlimit(depth + _DEFAULT_RECURSION_LIMIT)
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)

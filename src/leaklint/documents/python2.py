@@ -1,0 +1,56 @@
+"""Masks that let the Python 2 in old code parse."""
+
+import re
+from collections.abc import Iterator
+
+from leaklint.documents.masks import Mask
+from leaklint.documents.tokens import Token
+
+_HINT = re.compile(r"print|exec|except|raise|<>|\d[lL]\b|\b0\d|\b[uU][rR]['\"]")
+_OLD_INTEGER = re.compile(r"(?:0(?=\d+[lL]?$))*(\d+)[lL]?")
+_STARTS_OPERAND = re.compile(r"[\w'\"\[{]")
+
+
+def python2_masks(text: str, line: list[tuple[Token, int]]) -> Iterator[Mask]:
+    """`line` holds the tokens of one logical line, with their depth in brackets."""
+    if not _HINT.search(text, line[0][0].start(), line[-1][0].end()):
+        return
+    statement: list[Token] = []  # its tokens outside brackets
+    for token, depth in line:
+        yield from _old_spelling(text, token)
+        if depth:
+            continue
+        is_in_header = statement and statement[0][0] not in ("print", "exec", "raise")
+        if token[0] == ";" or (token[0] == ":" and is_in_header):
+            yield from _old_statement(statement)
+            statement = []
+        else:
+            statement.append(token)
+    yield from _old_statement(statement)
+
+
+def _old_spelling(text: str, token: Token) -> Iterator[Mask]:
+    word, (start, end) = token[0], token.span()
+    if word == "<>":
+        yield Mask(start, end, "!=")
+    elif token.lastgroup == "string":
+        if word[:2].lower() == "ur":
+            yield Mask(start, start + 1)
+    elif (number := _OLD_INTEGER.fullmatch(word)) and number[1] != word and text[start - 1 : start] != ".":
+        yield Mask(start, end, number[1])
+
+
+def _old_statement(tokens: list[Token]) -> Iterator[Mask]:
+    if len(tokens) < 2:
+        return
+    keyword, end = tokens[0], tokens[-1].end()
+    comma = next((token for token in tokens if token[0] == ","), None)
+    if keyword[0] in ("print", "exec") and _STARTS_OPERAND.match(tokens[1][0]):
+        if tokens[1][0] not in ("if", "in", "is", "and", "or"):
+            yield Mask(keyword.end(), keyword.end(), "(")
+            yield Mask(end, end, ")")
+    elif keyword[0] == "except" and comma:
+        yield Mask(*comma.span(), " as ")
+    elif keyword[0] == "raise" and comma:
+        yield Mask(*comma.span(), "(")
+        yield Mask(end, end, ")")

@@ -1,0 +1,85 @@
+"""A file into a `Document`. Its suffix picks the reader."""
+
+import errno
+import os
+import stat
+from pathlib import Path
+
+from leaklint.documents.errors import Unreadable
+from leaklint.documents.limits import require_size
+from leaklint.documents.model import Document
+from leaklint.documents.notebook import read_notebook
+from leaklint.documents.scripts import read_script
+from leaklint.documents.text import suffix_of, text_encoding, with_lf
+from leaklint.finding import Problem
+
+# What a folder scan reads, in any letter case; an .md only if `is_text_notebook`.
+SUFFIXES = frozenset({".py", ".ipynb", ".qmd", ".md"})
+_OTHER_SCRIPT_SUFFIXES = ("", ".pyi", ".pyw", ".ipy")
+_FRONT_MATTER_BYTES = 16_384
+_OS_MESSAGES: dict[int | None, str] = {
+    errno.ENOENT: "file not found",
+    errno.ELOOP: "cannot be read: its symbolic links form a loop",
+}
+
+
+def load_document(file: Path, shown_path: str) -> Document:
+    """Reads a file from disk. Raises `Unreadable` if it cannot be checked."""
+    try:
+        status = os.stat(file)
+        if not stat.S_ISREG(status.st_mode):  # reading a pipe or a device may never end
+            raise Unreadable(Problem(shown_path, "not a regular file"))
+        require_size(shown_path, status.st_size)
+        data = file.read_bytes()
+    except OSError as error:
+        message = _OS_MESSAGES.get(error.errno, f"cannot be read: {str(error.strerror).lower()}")
+        raise Unreadable(Problem(shown_path, message)) from None
+    return read_document(shown_path, data)
+
+
+def read_document(path: str, data: bytes) -> Document:
+    """Reads `data` as a file named `path`. Raises `Unreadable` if it cannot be checked."""
+    require_size(path, len(data))
+    if data.startswith(b"version https://git-lfs.github.com/spec/"):
+        raise Unreadable(Problem(path, "this is a Git LFS pointer; fetch the file with `git lfs pull`"))
+    suffix = suffix_of(path)
+    if suffix == ".ipynb":
+        return read_notebook(path, data)
+    if suffix in (".qmd", ".md"):
+        from leaklint.documents.markdown import read_markdown, read_quarto
+
+        return (read_quarto if suffix == ".qmd" else read_markdown)(path, data, _decode(path, data))
+    if suffix == ".py" or suffix in _OTHER_SCRIPT_SUFFIXES or data.startswith(b"#!"):
+        return read_script(path, data, _decode(path, data))
+    raise Unreadable(Problem(path, f"only .py, .ipynb, .qmd and .md files are read, not {suffix}"))
+
+
+def is_text_notebook(file: Path) -> bool:
+    """Whether a Markdown file opens with jupytext or kernelspec front matter."""
+    try:
+        if not file.is_file():
+            return False
+        with file.open("rb") as stream:
+            head = stream.read(_FRONT_MATTER_BYTES).decode("utf-8-sig", "replace")
+    except OSError:
+        return False
+    if not head.startswith("---"):
+        return False
+    from leaklint.documents.markdown import has_notebook_front_matter
+
+    return has_notebook_front_matter(with_lf(head))
+
+
+def _decode(path: str, data: bytes) -> str:
+    if b"\0" in data:
+        raise Unreadable(
+            Problem(path, "not text: the file is binary, or is UTF-16 and needs saving as UTF-8")
+        )
+    try:
+        return with_lf(data.decode(text_encoding(path, data)))
+    except UnicodeDecodeError as error:
+        message = f"not valid {error.encoding.upper()} text; save the file as UTF-8"
+        raise Unreadable(Problem(path, message, line=data.count(b"\n", 0, error.start) + 1)) from None
+    except (SyntaxError, LookupError, UnicodeError):
+        message = "not UTF-8 text, and no coding comment names a usable encoding; save the file as UTF-8"
+        raise Unreadable(Problem(path, message)) from None

@@ -1,0 +1,35 @@
+"""Bytes into text, and text into lines. Only LF, CRLF and CR end a line."""
+
+import codecs
+import io
+import os
+import re
+import tokenize
+from itertools import accumulate
+
+LINE_END = re.compile(r"\r\n?|\n")
+
+
+def suffix_of(path: str) -> str:
+    return os.path.splitext(path)[1].lower()
+
+
+def text_encoding(path: str, data: bytes) -> str:
+    """The encoding that Python would use. Markdown may have a BOM, but no coding comment."""
+    if suffix_of(path) in (".qmd", ".md"):
+        return "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8"
+    return tokenize.detect_encoding(io.BytesIO(data).readline)[0]
+
+
+def with_lf(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines with their LF. `str.splitlines` would also break at form feeds and U+2028."""
+    return io.StringIO(text, newline="\n").readlines()
+
+
+def line_starts(text: str) -> list[int]:
+    """The offset of each line, then one more that lies a line end past the text."""
+    return list(accumulate((len(line) + 1 for line in text.split("\n")), initial=0))

@@ -1,0 +1,37 @@
+"""A forgiving tokenizer, for text that `tokenize` would reject."""
+
+import re
+from collections.abc import Iterator
+
+Token = re.Match[str]
+
+_STRING = "|".join(
+    rf"{q}{q}{q}(?:[^{q}\\]+|\\.|{q}(?!{q}{q}))*+(?:{q}{q}{q})?|{q}(?:[^{q}\\\n]+|\\.)*+{q}?" for q in "'\""
+)
+TOKEN = re.compile(
+    rf"(?P<comment>#[^\n]*)|(?P<string>[rRbBuUfF]{{0,2}}(?:{_STRING}))|(?P<joint>\\\n)|\w+|[=!<>:]=|<>|\S|\n",
+    re.DOTALL,
+)
+OPENERS = frozenset("([{")
+CLOSERS = frozenset(")]}")
+
+
+def logical_line(text: str, start: int) -> Iterator[tuple[Token, int]]:
+    """The code tokens from `start` to the end of the statement, each with its depth in brackets."""
+    depth = 0
+    for token in TOKEN.finditer(text, start):
+        word = token[0]
+        if word == "\n":
+            if not depth:
+                return
+        elif token.lastgroup not in ("comment", "joint"):
+            if word in CLOSERS and depth:
+                depth -= 1
+            yield token, depth
+            if word in OPENERS:
+                depth += 1
+
+
+def end_of_line(text: str, offset: int) -> int:
+    end = text.find("\n", offset)
+    return len(text) if end < 0 else end
