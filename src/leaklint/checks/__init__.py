@@ -1,0 +1,1 @@
+"""The rules: short queries on a workflow."""

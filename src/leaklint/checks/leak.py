@@ -1,0 +1,31 @@
+"""A finding before it is given a place, with the evidence that rewrites need."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from leaklint.finding import Level, Role
+from leaklint.workflow.events import Fit, Pick
+from leaklint.workflow.marks import Mark
+from leaklint.workflow.rows import Resampling, Split
+from leaklint.workflow.site import Site
+from leaklint.workflow.trials import Trial
+
+
+class Stop(NamedTuple):
+    """One step of a trace."""
+
+    site: Site
+    role: Role
+    message: str
+
+
+class Leak(NamedTuple):
+    code: str
+    level: Level
+    site: Site
+    message: str
+    help: str
+    stops: Sequence[Stop] = ()
+    cause: Mark | Resampling | Pick | Fit | Split | None = None
+    trials: Sequence[Trial] = ()  # all that the cause spoils, the reported one first
+    group: str = ""

@@ -1,0 +1,1 @@
+"""What the flow analysis found out about a program: rows, lessons and events."""

@@ -1,0 +1,179 @@
+"""What a program does with its rows: fits, predictions, scores, picks and saves."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+from leaklint.finding import Problem
+from leaklint.workflow.marks import NO_MARKS, Lesson, Mark, Marks, Origin
+from leaklint.workflow.rows import Rows, Split
+from leaklint.workflow.site import Site
+
+
+class Input(NamedTuple):
+    """A table at the moment that a model received it."""
+
+    rows: Rows | None = None
+    marks: Marks = NO_MARKS
+    column: Origin | None = None  # set where it is one column
+    named: tuple[str, ...] = ()  # columns that it surely has
+    schema: object = None  # set where it surely has every other column of this table...
+    dropped: frozenset[str] = frozenset()  # ...but these
+
+
+Trait = Literal[
+    "baseline",
+    "distance",  # needs features on one scale
+    "scales",  # has a scaler of its own
+    "prepares",  # has learned steps of its own
+    "picks-columns",
+    "balances",  # class weights or a sampler
+    "iterative",  # a further fit continues the training
+    "unsupervised",
+    "search",
+    "calibration",
+]
+
+
+class Fit:
+    """A model was trained."""
+
+    name: str | None = None  # the first variable that held the model
+    literals: frozenset[str] = frozenset()  # settings given as constants
+    swept: frozenset[str] = frozenset()  # settings that a loop varies
+
+    def __init__(
+        self,
+        site: Site,
+        made: Site,
+        api: str,
+        traits: frozenset[Trait],
+        features: Input,
+        labels: Input,
+        settings: Marks,
+        lesson: Lesson,
+    ) -> None:
+        self.site = site
+        self.made = made  # where the model object was created
+        self.api = api
+        self.traits = traits
+        self.features = features
+        self.labels = labels
+        self.settings = settings
+        self.lesson = lesson
+        self.rows = lesson.rows
+
+
+    @property
+    def label_names(self) -> frozenset[str]:
+        return self.lesson.reads
+
+
+class Prediction(Mark):
+    """A model was applied to rows."""
+
+    per_row = True
+    model: object = None  # lets a later `backward()` find the network that it trains
+    unsure = False  # one of several models, and it is not known which
+
+    def __init__(self, site: Site, fit: Fit | None, features: Input) -> None:
+        self.site = site
+        self.fit = fit
+        self.features = features
+
+
+class Cutoff(Mark):
+    """Predictions were compared with a threshold."""
+
+    per_row = True
+
+    def __init__(self, site: Site, rows: Rows | None, literal: float | None, marks: Marks) -> None:
+        self.site = site
+        self.rows = rows
+        self.literal = literal
+        self.marks = marks  # of the threshold
+
+
+Varied = Literal["threshold", "epoch", "setting", "model"]
+
+
+class Score(Mark):
+    """Predictions met labels."""
+
+    metric = ""
+    series: Varied | None = None  # it holds one figure for each threshold or epoch
+    monitors = False  # taken by the library while it trains
+    trains = False  # a loss that drives the training
+    cutoffs: tuple[Cutoff, ...] = ()
+    settled: Score | None = None  # stands for one figure of the series
+
+    def __init__(self, site: Site, predictions: list[Prediction], rows: Rows | None, labels: Input) -> None:
+        self.site = site
+        self.predictions = predictions
+        self.rows = rows  # of the predictions that were compared
+        self.labels = labels
+
+    @property
+    def fits(self) -> list[Fit]:
+        return [prediction.fit for prediction in self.predictions if prediction.fit is not None]
+
+
+class Pick(Mark):
+    """One of several candidates was singled out by score."""
+
+    applied: Site | None = None  # where it first changed a model, a prediction or a saved file
+    shown: Site | None = None
+    extreme = ""  # "min" or "max" where only the best figure is taken, not who reached it
+
+    def __init__(self, site: Site, varied: Varied, scores: list[Score]) -> None:
+        self.site = site
+        self.varied = varied
+        self.scores = scores
+
+
+class Ranking(Mark):
+    """Candidates were sorted or filtered by score. Taking one of them makes it a pick."""
+
+    def __init__(self, site: Site, varied: Varied, scores: list[Score]) -> None:
+        self.site = site
+        self.varied = varied
+        self.scores = scores
+
+
+class Handoff(NamedTuple):
+    """Rows were saved, returned, or given to training code that is not a known model."""
+
+    site: Site
+    data: Input
+
+
+class Save(NamedTuple):
+    """Fitted objects were written to a file."""
+
+    site: Site
+    fits: list[Fit]
+    lessons: Marks  # held by the steps that were saved
+
+
+class Grouping(NamedTuple):
+    """The code shows that rows belong to entities."""
+
+    site: Site
+    rows: Rows
+    ignored_by: Split | None  # the split that was given `groups=` and has no use for them
+
+
+class Workflow:
+    """Every event of one program, in the order that it happened."""
+
+    def __init__(self) -> None:
+        self.splits: list[Split] = []  # those made by a splitting function or object
+        self.fits: list[Fit] = []
+        self.predictions: list[Prediction] = []
+        self.cutoffs: list[Cutoff] = []
+        self.scores: list[Score] = []
+        self.picks: list[Pick] = []
+        self.handoffs: list[Handoff] = []
+        self.saves: list[Save] = []
+        self.groupings: list[Grouping] = []
+        self.problems: list[Problem] = []

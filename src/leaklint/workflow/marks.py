@@ -1,0 +1,149 @@
+"""What a value carries along as it flows: lessons, and facts about its columns."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import Literal, TypeVar
+
+from leaklint.workflow.rows import Rows
+from leaklint.workflow.site import Site
+
+
+class Mark:
+    """Something that shaped a value."""
+
+    per_row = False  # describes each row's own value, so a statistic does not inherit it
+
+    def __init__(self, site: Site) -> None:
+        self.site = site
+
+
+Marks = frozenset[Mark]
+NO_MARKS: Marks = frozenset()
+M = TypeVar("M", bound=Mark)
+
+
+def of_kind(marks: Marks, kind: type[M]) -> list[M]:
+    """The marks of one kind, oldest first."""
+    found = [mark for mark in marks if isinstance(mark, kind)]
+    if len(found) > 1:
+        found.sort(key=lambda mark: mark.site.tick)
+    return found
+
+
+def has(marks: Marks, kind: type[Mark] | tuple[type[Mark], ...]) -> bool:
+    for mark in marks:  # noqa: SIM110 - a generator costs twice as much on this hot path
+        if isinstance(mark, kind):
+            return True
+    return False
+
+
+def without(marks: Marks, kind: type[Mark] | tuple[type[Mark], ...]) -> Marks:
+    unwanted = [mark for mark in marks if isinstance(mark, kind)]
+    return marks.difference(unwanted) if unwanted else marks
+
+
+def lasting(marks: Marks) -> Marks:
+    """What survives when rows are reduced to a statistic or only serve as a key."""
+    unwanted = [mark for mark in marks if mark.per_row]
+    return marks.difference(unwanted) if unwanted else marks
+
+
+LessonKind = Literal[
+    "statistic",  # hand-written
+    "scaling",
+    "imputing",
+    "transform",  # any other fitted step
+    "selection",  # reads the labels
+    "target-encoding",  # a mean of the rows' own labels
+    "model",  # its predictions or weights may feed another model
+    "search",  # settings chosen by cross-validation
+    "categories",  # only which values exist
+    "dummies",  # the same, as columns
+    "gaps",  # only where values are missing or constant
+    "weights",  # of the classes
+]
+MINOR_LESSONS = frozenset({"categories", "dummies", "gaps", "weights"})
+Purpose = Literal["fill", "scale", "compare"]
+
+
+class Lesson(Mark):
+    """Something was learned from rows."""
+
+    supervised = False  # was handed labels
+    relates = False  # ties columns to each other, so it passes on a label that it reads
+    fitted: Hashable = None  # the object that holds it, if any
+
+    def __init__(self, site: Site, kind: LessonKind, rows: Rows, reads: frozenset[str]) -> None:
+        self.site = site
+        self.kind = kind
+        self.rows = rows
+        self.reads = reads  # names of the columns that went in, where they are literal
+        self.purposes: set[Purpose] = set()
+
+
+class Fact(Mark):
+    """Something true of each row's value in a column."""
+
+    per_row = True
+
+
+class Origin(Fact):
+    """Computed from the row's own value in this column."""
+
+    def __init__(self, site: Site, name: str, schema: object) -> None:
+        self.site = site
+        self.name = name
+        self.schema = schema  # the table that brought the column; None where the program wrote it
+
+
+class Scaled(Fact):
+    """Put on another scale by a learned step."""
+
+    def __init__(self, site: Site, lesson: Lesson) -> None:
+        self.site = site
+        self.lesson = lesson
+
+
+class Lagged(Fact):
+    """Reads earlier rows."""
+
+
+class Future(Fact):
+    """Reads later rows."""
+
+
+class Dated(Fact):
+    """A date or time."""
+
+
+class Rescaled(Fact):
+    """Put on another scale by fixed numbers."""
+
+
+class Aligned(Fact):
+    """The categories or columns were set to a given list."""
+
+
+class Unsure(Fact):
+    """Went through code that could not be followed, or differs between paths."""
+
+
+class Loop(Mark):
+    """One run of a loop. As a mark, it says that a value changes from round to round."""
+
+    over_folds = False
+    unrolled = False
+    bounds: tuple[Hashable, Hashable] | None = None  # of a range in steps of one
+
+    def __init__(self, site: Site) -> None:
+        self.site = site
+        self.gathered = Gathered(site, self)
+
+
+class Gathered(Mark):
+    """Holds one score from each round of a loop."""
+
+    def __init__(self, site: Site, loop: Loop) -> None:
+        self.site = site
+        self.loop = loop

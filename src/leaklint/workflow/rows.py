@@ -1,0 +1,256 @@
+"""Which rows a value holds, and whether two values share any."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Sequence
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from leaklint.workflow.site import Site
+
+if TYPE_CHECKING:
+    from leaklint.workflow.marks import Loop, Marks
+
+Hint = Literal["train", "validation", "test"]
+SourceKind = Literal[
+    "file",  # read from storage or from a library's data sets
+    "unknown",  # a parameter, an undefined name, the result of code that cannot be read
+    "aggregate",  # one row per group of some other rows
+    "made",  # typed in or generated
+]
+SplitKind = Literal[
+    "holdout",  # train_test_split and its kin
+    "folds",
+    "sample",
+    "span",  # by position
+    "mask",  # by a condition
+    "clean",  # dropna and the like: removes a few rows and divides nothing
+    "unknown",
+]
+MOST_PATHS = 48
+
+
+class Source:
+    """Rows that enter the program together."""
+
+    __slots__ = ("alias", "kind", "site", "timed")
+
+    def __init__(self, site: Site, kind: SourceKind) -> None:
+        self.site = site
+        self.kind = kind
+        self.alias: Source | None = None  # set once these turn out to be another source's rows
+        self.timed = False  # the code treats the rows as ordered in time
+
+    @property
+    def root(self) -> Source:
+        source = self
+        while source.alias is not None:
+            source = source.alias
+        return source
+
+
+class Split:
+    """One division of rows. Side 0 is the training side, the head, or where a condition holds."""
+
+    shuffled = False
+    seeded = True
+    stratified = False
+    grouped = False
+    recipe: Hashable = None  # size, seed and strata of a random split
+    bounds: tuple[Hashable, Hashable] = (None, None)  # of a span
+    moving: Loop | None = None  # the loop that slides a span
+    test: Literal["", "equal", "range", "missing"] = ""  # what a mask asks
+    columns: frozenset[str] = frozenset()  # that a mask reads
+    marks: Marks = frozenset()  # what shaped a mask
+    splitter: Site | None = None  # where the splitter object was made
+    size: float | None = None  # of side 1, where it is a literal
+
+    def __init__(self, site: Site, kind: SplitKind, parent: Rows) -> None:
+        self.site = site
+        self.kind = kind
+        self.parent = parent
+
+    def side(self, side: int) -> Rows:
+        return self.parent.cut(Cut(self, side))
+
+
+class Cut(NamedTuple):
+    split: Split
+    side: int
+
+    @property
+    def opposite(self) -> Cut:
+        return Cut(self.split, 0 if self.side else 1)
+
+
+class Resampling:
+    """Rows were copied, synthesised or thinned out."""
+
+    __slots__ = ("adds_rows", "by", "rows", "site")
+
+    def __init__(self, site: Site, rows: Rows, adds_rows: bool, by: frozenset[str] | None) -> None:
+        self.site = site
+        self.rows = rows
+        self.adds_rows = adds_rows
+        self.by = by  # the columns that told rows apart; None where that is surely the class
+
+
+Path = tuple[Source, frozenset[Cut]]
+
+
+class Rows:
+    """A union of paths, each the rows of a source that pass some cuts."""
+
+    __slots__ = (
+        "children",
+        "given_hint",
+        "last_cut",
+        "name",
+        "parent",
+        "parts",
+        "paths",
+        "resamplings",
+        "splits",
+    )
+
+    def __init__(
+        self,
+        paths: tuple[Path, ...],
+        parent: Rows | None = None,
+        resamplings: frozenset[Resampling] = frozenset(),
+    ) -> None:
+        self.paths = paths
+        self.parent = parent
+        self.resamplings = resamplings
+        self.last_cut: Cut | None = None
+        self.parts: tuple[Rows, ...] = ()  # what was joined, in order
+        self.name: str | None = None  # the first variable that held these rows
+        self.given_hint: Hint | None = None
+        self.children: dict[Hashable, Rows] = {}
+        self.splits: dict[Hashable, Split] = {}  # so that the same division twice is one split
+
+    @classmethod
+    def of(cls, source: Source) -> Rows:
+        return cls(((source, frozenset()),))
+
+    @classmethod
+    def union(cls, parts: Sequence[Rows]) -> Rows:
+        key = tuple(parts)
+        if key not in parts[0].children:
+            paths = tuple(dict.fromkeys(path for part in parts for path in part.paths))[:MOST_PATHS]
+            joined = cls(paths, None, frozenset().union(*(part.resamplings for part in parts)))
+            joined.parts = key
+            parts[0].children[key] = joined
+        return parts[0].children[key]
+
+    def cut(self, cut: Cut) -> Rows:
+        child = self.children.get(cut)
+        if child is None:
+            if cut in self.paths[0][1] and all(cut in cuts for _, cuts in self.paths):
+                return self
+            paths = tuple((source, cuts | {cut}) for source, cuts in self.paths)
+            child = self.children[cut] = Rows(paths, self, self.resamplings)
+            child.last_cut = cut
+        return child
+
+    def resampled(self, *resamplings: Resampling) -> Rows:
+        return Rows(self.paths, self, self.resamplings.union(resamplings))
+
+    @property
+    def source(self) -> Source:
+        return self.paths[0][0].root
+
+    @property
+    def sources(self) -> set[Source]:
+        return {source.root for source, _ in self.paths}
+
+    @property
+    def cuts(self) -> frozenset[Cut]:
+        """Those that any of the rows passed."""
+        if len(self.paths) == 1:
+            return self.paths[0][1]
+        return frozenset().union(*(cuts for _, cuts in self.paths))
+
+    def lineage(self) -> Iterator[Rows]:
+        """These rows, then those that they were taken from."""
+        rows: Rows | None = self
+        while rows is not None:
+            yield rows
+            rows = rows.parent
+
+    @property
+    def hint(self) -> Hint | None:
+        """What the author calls these rows. A side that is split off `train` is not training data."""
+        set_aside = False
+        for rows in self.lineage():
+            if rows.given_hint is not None:
+                return None if set_aside and rows.given_hint == "train" else rows.given_hint
+            cut = rows.last_cut
+            set_aside |= cut is not None and cut.side > 0 and cut.split.kind in ("holdout", "folds", "span")
+        return None
+
+    @property
+    def label(self) -> str | None:
+        """The user's name for these rows, unless that names more rows than these."""
+        for rows in self.lineage():
+            if rows.name or (rows.last_cut and rows.last_cut.split.kind != "clean"):
+                return rows.name
+        return None
+
+    @property
+    def joined(self) -> Rows | None:
+        """The union that these rows come from, if any."""
+        *_, first = self.lineage()
+        return first if first.parts else None
+
+    def contains(self, other: Rows) -> bool:
+        """Whether all of `other` surely lies within these rows, cleaning aside."""
+        return self is other or all(
+            any(
+                mine.root is theirs.root and all(cut.split.kind == "clean" for cut in my_cuts - their_cuts)
+                for mine, my_cuts in self.paths
+            )
+            for theirs, their_cuts in other.paths
+        )
+
+    def overlaps(self, held: Rows) -> bool:
+        """Whether the two surely share rows. False covers both no and unknown."""
+        for mine, my_cuts in self.paths:
+            for theirs, their_cuts in held.paths:
+                if mine.root is not theirs.root:
+                    continue
+                only_mine, only_theirs = my_cuts - their_cuts, their_cuts - my_cuts
+                if (
+                    all(_independent(a, b) for a in only_mine for b in only_theirs)
+                    and not any(_may_undo_join(cut, held, ("equal", "missing")) for cut in only_mine)
+                    and not any(_may_undo_join(cut, self, ()) for cut in only_theirs)
+                ):
+                    return True
+        return False
+
+
+def _may_undo_join(cut: Cut, other: Rows, harmless_tests: tuple[str, ...]) -> bool:
+    """A cut of joined tables may follow their seam, and so miss one of them entirely."""
+    split = cut.split
+    if split.kind not in ("span", "mask", "unknown") or split.test in harmless_tests:
+        return False
+    return split.parent.joined is not None and not other.contains(split.parent)
+
+
+def _independent(a: Cut, b: Cut) -> bool:
+    """Whether some rows surely pass both cuts."""
+    first, second = a.split, b.split
+    kinds = (first.kind, second.kind)
+    if first is second:
+        return False
+    if "clean" in kinds:
+        return "missing" not in (first.test, second.test)
+    if "folds" in kinds or "unknown" in kinds:
+        return False
+    if first.shuffled and second.shuffled:
+        # The same recipe on tables that only look different gives the same split.
+        alike = first.recipe is not None and first.recipe == second.recipe
+        return not alike or first.parent.resamplings != second.parent.resamplings
+    if first.shuffled or second.shuffled:
+        return True
+    both_heads = a.side == b.side == 0 and first.bounds[0] is None and second.bounds[0] is None
+    return kinds == ("span", "span") and first.parent is second.parent and both_heads

@@ -1,0 +1,158 @@
+"""Pairs the rows that train a model with the rows that judge it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from leaklint.workflow.events import Fit, Input, Prediction, Score, Workflow
+from leaklint.workflow.marks import NO_MARKS, Marks
+from leaklint.workflow.rows import Cut, Rows, Split
+from leaklint.workflow.site import Site
+
+
+class Trial:
+    """A model, the rows that it learned from, and rows that it is judged on."""
+
+    fit: Fit | None = None  # None where the sides are only saved, returned or handed on
+    prediction: Prediction | None = None
+    score: Score | None = None
+
+    def __init__(self, site: Site, train: Rows, held: Rows, train_marks: Marks, held_marks: Marks) -> None:
+        self.site = site  # of the score, or else the last use that is known
+        self.train = train
+        self.held = held
+        self.train_marks = train_marks
+        self.held_marks = held_marks
+        self.in_sample = train.overlaps(held)
+        self.split = _separating_split(train, held)  # None for data that is loaded separately
+
+    @property
+    def over_folds(self) -> bool:
+        return self.split is not None and self.split.kind == "folds"
+
+    @property
+    def label_names(self) -> frozenset[str]:
+        return self.fit.label_names if self.fit else frozenset()
+
+    @property
+    def label_marks(self) -> Marks:
+        trained = self.fit.labels.marks if self.fit else NO_MARKS
+        return trained | self.score.labels.marks if self.score else trained
+
+    @property
+    def apart_from_start(self) -> bool:
+        """Whether the held-out rows come from a file of their own, even if it was joined since."""
+        split = self.split
+        if split is None:
+            return True
+        joined = split.parent.joined
+        return split.kind in ("span", "mask") and joined is not None and len(joined.sources) > 1
+
+
+def find_trials(workflow: Workflow) -> list[Trial]:
+    trials = [*_scored(workflow)]
+    scored = {trial.prediction for trial in trials}
+    trials += _only_predicted(workflow, scored)
+    return [*trials, *_implied(workflow, trials)]
+
+
+def judged_rows(score: Score, prediction: Prediction) -> Rows | None:
+    """The rows of a prediction that a score really compares."""
+    predicted, compared = prediction.features.rows, score.rows
+    if predicted is None or predicted.source.kind == "made" and not _shares_source(predicted, score):
+        return score.labels.rows  # a forecast has no rows of its own
+    for narrower in (compared, score.labels.rows):
+        if narrower is not None and predicted.contains(narrower) and not narrower.contains(predicted):
+            return narrower
+    return predicted
+
+
+def _shares_source(rows: Rows, score: Score) -> bool:
+    return any(rows.source in fit.rows.sources for fit in score.fits)
+
+
+def _trial_of(site: Site, fit: Fit, prediction: Prediction, held: Rows) -> Trial:
+    trial = Trial(site, fit.rows, held, fit.features.marks, prediction.features.marks)
+    trial.fit, trial.prediction = fit, prediction
+    return trial
+
+
+def _scored(workflow: Workflow) -> Iterator[Trial]:
+    seen = set()
+    for score in workflow.scores:
+        for prediction in () if score.trains else score.predictions:
+            fit, held = prediction.fit, judged_rows(score, prediction)
+            if fit is None or held is None or fit.site.excludes(prediction.site):
+                continue
+            if (prediction, held) not in seen:
+                seen.add((prediction, held))
+                trial = _trial_of(score.site, fit, prediction, held)
+                trial.score = score
+                yield trial
+
+
+def _only_predicted(workflow: Workflow, scored: set[Prediction | None]) -> Iterator[Trial]:
+    # A model whose output is another model's feature predicts gaps or clusters, not held-out rows.
+    features = NO_MARKS.union(*{fit.features.marks for fit in workflow.fits})
+    for prediction in workflow.predictions:
+        fit, held = prediction.fit, prediction.features.rows
+        if fit is None or held is None or prediction in scored or fit.lesson in features:
+            continue
+        trial = _trial_of(prediction.site, fit, prediction, held)
+        if not trial.in_sample and not fit.site.excludes(prediction.site) and _is_set_aside(trial):
+            yield trial
+
+
+def _is_set_aside(trial: Trial) -> bool:
+    """Tells held-out rows from a plot mesh, typed-in examples and other rows that are only predicted."""
+    held = trial.held
+    if trial.split is None:
+        kind = held.source.kind
+        return kind == "file" or (kind != "made" and held.hint in ("test", "validation"))
+    if trial.split.kind in ("holdout", "folds", "sample"):
+        return True
+    return held.hint in ("test", "validation") or trial.apart_from_start or trial.split.kind == "span"
+
+
+def _implied(workflow: Workflow, trials: list[Trial]) -> Iterator[Trial]:
+    """A split counts once a side is trained on, saved or returned, even if no score follows."""
+    covered = {trial.split for trial in trials}
+    uses: list[tuple[Site, Input, Fit | None]] = [
+        (fit.site, fit.features._replace(rows=fit.rows), fit) for fit in workflow.fits
+    ]
+    uses += [(handoff.site, handoff.data, None) for handoff in workflow.handoffs]
+    for site, data, fit in uses:
+        for rows in data.rows.lineage() if data.rows else ():
+            cut = rows.last_cut
+            if cut is None or cut.split in covered or (other := _counterpart(rows, cut)) is None:
+                continue
+            assert data.rows is not None
+            if rows.hint == "train" or (rows.hint is None and cut.side == 0):
+                trial = Trial(site, data.rows, other, data.marks, NO_MARKS)
+                trial.fit = fit
+                yield trial
+            elif fit is None:
+                yield Trial(site, other, data.rows, NO_MARKS, data.marks)
+
+
+def _counterpart(rows: Rows, cut: Cut) -> Rows | None:
+    """The other side of a split that the author surely meant as one."""
+    assert rows.parent is not None
+    if cut.split.kind == "holdout":
+        return rows.parent.cut(cut.opposite)
+    if cut.split.kind == "clean" or rows.given_hint is None:
+        return None
+    wanted = ("test", "validation") if rows.given_hint == "train" else ("train",)
+    return next((other for other in rows.parent.children.values() if other.given_hint in wanted), None)
+
+
+def _separating_split(train: Rows, held: Rows) -> Split | None:
+    if not train.sources & held.sources:
+        return None
+    train_cuts = train.cuts
+    own = sorted(
+        (cut for cut in held.cuts - train_cuts if cut.split.kind != "clean"),
+        key=lambda cut: cut.split.site.tick,
+    )
+    divided = {cut.split for cut in train_cuts}
+    return next((cut.split for cut in own if cut.split in divided), own[0].split if own else None)
