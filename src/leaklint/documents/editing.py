@@ -22,26 +22,36 @@ def apply_edits(document: Document, edits: Sequence[Edit]) -> bytes:
 
     if suffix_of(document.path) == ".ipynb":
         layout = NotebookJson(document.data)
+        lined = next((cell.number for cell in document.cells if "\n" in cell.source), None)
+        line_end = _line_end(layout.source(lined)) if lined else "\n"
         sources = {
-            cell.number: _splice(layout.source(cell.number), {cell: own})
+            cell.number: _splice(layout.source(cell.number), {cell: own}, line_end)
             for cell, own in by_cell.items()
             if cell.number
         }
         return layout.with_sources(sources)
 
     encoding = text_encoding(document.path, document.data)
+    text = document.data.decode(encoding)
     try:
-        return _splice(document.data.decode(encoding), by_cell).encode(encoding)
+        return _splice(text, by_cell, "\n").encode(encoding)
     except UnicodeEncodeError as error:
         character = error.object[error.start]
         raise Unwritable(f"the file's encoding, {encoding}, cannot hold {character!a}") from None
 
 
-def _splice(text: str, by_cell: dict[Cell, list[Edit]]) -> str:
+def _line_end(text: str, offset: int = 0, default: str = "\n") -> str:
+    found = LINE_END.search(text, offset)
+    return found[0] if found else default
+
+
+def _splice(text: str, by_cell: dict[Cell, list[Edit]], line_end: str) -> str:
+    """New lines end like the line that they join, or else like the first, or else in `line_end`."""
+    line_end = _line_end(text, 0, line_end)
     starts = [0, *(end.end() for end in LINE_END.finditer(text))]
     parts, position = [], 0
     for cell in sorted(by_cell, key=lambda cell: cell.first_line):
-        for start, end, new in _changes(cell, by_cell[cell], text, starts):
+        for start, end, new in _changes(cell, by_cell[cell], text, starts, line_end):
             if not position <= start <= end:
                 raise ValueError("edits overlap")
             parts += [text[position:start], new]
@@ -49,7 +59,7 @@ def _splice(text: str, by_cell: dict[Cell, list[Edit]]) -> str:
     return "".join([*parts, text[position:]])
 
 
-def _changes(cell: Cell, edits: list[Edit], text: str, starts: list[int]) -> Iterator[_Change]:
+def _changes(cell: Cell, edits: list[Edit], text: str, starts: list[int], line_end: str) -> Iterator[_Change]:
     """`text` holds the cell, and `starts` are the offsets of its lines."""
     own_starts = cell.parsed.source.line_starts
 
@@ -59,18 +69,14 @@ def _changes(cell: Cell, edits: list[Edit], text: str, starts: list[int]) -> Ite
         line = bisect_right(own_starts, offset) - 1
         return starts[cell.first_line - 1 + line] + offset - own_starts[line]
 
-    def line_end_near(offset: int) -> str:
-        found = LINE_END.search(text, offset) or LINE_END.search(text)
-        return found[0] if found else "\n"
-
     edited, position = "", 0
     for edit in edits:
         start, new = in_text(edit.start), with_lf(edit.text)
-        yield start, in_text(edit.end), new.replace("\n", line_end_near(start))
+        yield start, in_text(edit.end), new.replace("\n", _line_end(text, start, line_end))
         edited += cell.source[position : edit.start] + new
         position = edit.end
     edited += cell.source[position:]
 
     end = in_text(len(cell.source))
     if end < len(text) and edited and not edited.endswith("\n"):
-        yield end, end, line_end_near(end)  # keeps the next fence or marker on its own line
+        yield end, end, _line_end(text, end, line_end)  # keeps the next fence or marker on its own line

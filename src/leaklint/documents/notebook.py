@@ -82,6 +82,8 @@ def _load(path: str, data: bytes) -> Any:
             problem = Problem(path, message, line=error.lineno)
     except UnicodeDecodeError:
         problem = Problem(path, "not a notebook: the file is not JSON text in UTF-8")
+    except MemoryError:
+        problem = Problem(path, "the notebook's JSON is larger than the limit on memory allows")
     except (RecursionError, ValueError):
         problem = Problem(path, "not a notebook: its JSON is nested too deeply or has an overlong number")
     raise Unreadable(problem)

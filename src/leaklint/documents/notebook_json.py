@@ -30,7 +30,7 @@ def source_pieces(cell: Mapping[str, Any]) -> list[str] | None:
     pieces = source if isinstance(source, list) else [source]
     if not all(isinstance(piece, str) for piece in pieces):
         return None
-    if key == "input" and pieces and not pieces[0].endswith(("\n", "\r")):
+    if key == "input" and pieces and pieces[0].splitlines() == pieces[0].splitlines(keepends=True):
         # The first writers of nbformat 3 left the line ends out.
         return [piece + "\n" for piece in pieces[:-1]] + pieces[-1:]
     return pieces

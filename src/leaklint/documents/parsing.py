@@ -54,9 +54,27 @@ def _parse_masked(text: MaskedText, first_line: int) -> Parsed:
     from leaklint.documents.magics import statement_masks
 
     # JSON can hold characters that the parser refuses even in strings and comments.
-    text = text.masked(Mask(*found.span(), " ") for found in _UNPARSABLE_CHARACTER.finditer(text.text))
+    text = text.masked(Mask(*found.span()) for found in _UNPARSABLE_CHARACTER.finditer(text.text))
     text = text.masked(statement_masks(text.text))
-    return parse_python(text.text, first_line), text
+    try:
+        return parse_python(text.text, first_line), text
+    except Unparsable:
+        other = _for_other_versions(text)
+        if other is text:
+            raise
+    return parse_python(other.text, first_line), other
+
+
+def _for_other_versions(text: MaskedText) -> MaskedText:
+    from leaklint.documents.fstrings import fstring_masks
+    from leaklint.documents.python2 import python2_masks, tab_masks
+
+    if sys.version_info < (3, 12):
+        text = text.masked(fstring_masks(text.text))
+    old_statements = text.masked(python2_masks(text.text))
+    if old_statements is text:
+        return text
+    return old_statements.masked(tab_masks(old_statements.text))
 
 
 def parse_python(text: str, first_line: int = 1) -> ast.Module:

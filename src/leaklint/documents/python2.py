@@ -4,17 +4,29 @@ import re
 from collections.abc import Iterator
 
 from leaklint.documents.masks import Mask
-from leaklint.documents.tokens import Token
+from leaklint.documents.tokens import Token, logical_line, next_statement
 
 _HINT = re.compile(r"print|exec|except|raise|<>|\d[lL]\b|\b0\d|\b[uU][rR]['\"]")
-_OLD_INTEGER = re.compile(r"(?:0(?=\d+[lL]?$))*(\d+)[lL]?")
+_OLD_INTEGER = re.compile(r"(\d+)[lL]|0(\d+)")
 _STARTS_OPERAND = re.compile(r"[\w'\"\[{]")
 
 
-def python2_masks(text: str, line: list[tuple[Token, int]]) -> Iterator[Mask]:
-    """`line` holds the tokens of one logical line, with their depth in brackets."""
-    if not _HINT.search(text, line[0][0].start(), line[-1][0].end()):
-        return
+def python2_masks(text: str) -> Iterator[Mask]:
+    position = 0
+    while (start := next_statement(text, position)) < len(text):
+        line = list(logical_line(text, start))
+        position = line[-1][0].end() if line else start + 1
+        if _HINT.search(text, start, position):
+            yield from _line_masks(text, line)
+
+
+def tab_masks(text: str) -> Iterator[Mask]:
+    """Python 2 let tabs and spaces mix in indents, with a tab stop every eight columns."""
+    for indent in re.finditer(r"^ *\t[ \t]*", text, re.MULTILINE):
+        yield Mask(*indent.span(), indent[0].expandtabs())
+
+
+def _line_masks(text: str, line: list[tuple[Token, int]]) -> Iterator[Mask]:
     statement: list[Token] = []  # its tokens outside brackets
     for token, depth in line:
         yield from _old_spelling(text, token)
@@ -36,8 +48,8 @@ def _old_spelling(text: str, token: Token) -> Iterator[Mask]:
     elif token.lastgroup == "string":
         if word[:2].lower() == "ur":
             yield Mask(start, start + 1)
-    elif (number := _OLD_INTEGER.fullmatch(word)) and number[1] != word and text[start - 1 : start] != ".":
-        yield Mask(start, end, number[1])
+    elif (number := _OLD_INTEGER.fullmatch(word)) and text[start - 1 : start] != ".":
+        yield Mask(start, end, (number[1] or number[2]).lstrip("0") or "0")
 
 
 def _old_statement(tokens: list[Token]) -> Iterator[Mask]:

@@ -3,8 +3,10 @@
 import errno
 import os
 import stat
+from collections.abc import Callable
 from pathlib import Path
 
+from leaklint.documents.chunks import CONFLICT, conflict_line
 from leaklint.documents.errors import Unreadable
 from leaklint.documents.limits import require_size
 from leaklint.documents.model import Document
@@ -48,9 +50,9 @@ def read_document(path: str, data: bytes) -> Document:
     if suffix in (".qmd", ".md"):
         from leaklint.documents.markdown import read_markdown, read_quarto
 
-        return (read_quarto if suffix == ".qmd" else read_markdown)(path, data, _decode(path, data))
+        return _read_text(read_quarto if suffix == ".qmd" else read_markdown, path, data)
     if suffix == ".py" or suffix in _OTHER_SCRIPT_SUFFIXES or data.startswith(b"#!"):
-        return read_script(path, data, _decode(path, data))
+        return _read_text(read_script, path, data)
     raise Unreadable(Problem(path, f"only .py, .ipynb, .qmd and .md files are read, not {suffix}"))
 
 
@@ -68,6 +70,25 @@ def is_text_notebook(file: Path) -> bool:
     from leaklint.documents.markdown import has_notebook_front_matter
 
     return has_notebook_front_matter(with_lf(head))
+
+
+def _read_text(reader: Callable[[str, bytes, str], Document], path: str, data: bytes) -> Document:
+    """Markers of a merge count only if code fails to parse: they may stand in a string or in prose."""
+    text = _decode(path, data)
+    try:
+        document = reader(path, data, text)
+    except Unreadable as error:
+        if error.problem.line:
+            _refuse_conflict(path, text)
+        raise
+    if document.problems:
+        _refuse_conflict(path, text)
+    return document
+
+
+def _refuse_conflict(path: str, text: str) -> None:
+    if line := conflict_line(text):
+        raise Unreadable(Problem(path, CONFLICT, line=line)) from None
 
 
 def _decode(path: str, data: bytes) -> str:

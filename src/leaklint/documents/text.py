@@ -18,7 +18,8 @@ def text_encoding(path: str, data: bytes) -> str:
     """The encoding that Python would use. Markdown may have a BOM, but no coding comment."""
     if suffix_of(path) in (".qmd", ".md"):
         return "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8"
-    return tokenize.detect_encoding(io.BytesIO(data).readline)[0]
+    lines = (line[0] for line in re.finditer(rb"[^\r\n]*(?:\r\n?|\n)?", data))
+    return tokenize.detect_encoding(lines.__next__)[0]
 
 
 def with_lf(text: str) -> str:

@@ -12,8 +12,9 @@ TOKEN = re.compile(
     rf"(?P<comment>#[^\n]*)|(?P<string>[rRbBuUfF]{{0,2}}(?:{_STRING}))|(?P<joint>\\\n)|\w+|[=!<>:]=|<>|\S|\n",
     re.DOTALL,
 )
-OPENERS = frozenset("([{")
-CLOSERS = frozenset(")]}")
+_OPENERS = frozenset("([{")
+_CLOSERS = frozenset(")]}")
+_BLANK = re.compile(r"(?:[ \t\f\n]+|#[^\n]*)*+")
 
 
 def logical_line(text: str, start: int) -> Iterator[tuple[Token, int]]:
@@ -25,13 +26,23 @@ def logical_line(text: str, start: int) -> Iterator[tuple[Token, int]]:
             if not depth:
                 return
         elif token.lastgroup not in ("comment", "joint"):
-            if word in CLOSERS and depth:
+            if word in _CLOSERS and depth:
                 depth -= 1
             yield token, depth
-            if word in OPENERS:
+            if word in _OPENERS:
                 depth += 1
 
 
 def end_of_line(text: str, offset: int) -> int:
     end = text.find("\n", offset)
     return len(text) if end < 0 else end
+
+
+def next_statement(text: str, offset: int) -> int:
+    """Past blank lines, comments and the indent."""
+    return skip(_BLANK, text, offset)
+
+
+def skip(pattern: re.Pattern[str], text: str, offset: int) -> int:
+    found = pattern.match(text, offset)
+    return found.end() if found else offset

@@ -60,5 +60,6 @@ def _schema_errors(data: bytes) -> set[str]:
         with warnings.catch_warnings(action="ignore"):
             errors = iter_validate(notebook)  # type: ignore[no-untyped-call]
             return {f"{list(error.absolute_path)} {error.validator}" for error in errors}
-    except (AttributeError, KeyError, TypeError, ValueError):  # nbformat assumes the outline of a notebook
+    except (AttributeError, ImportError, KeyError, TypeError, ValueError):
+        # nbformat takes the outline of a notebook and its version for granted.
         return {"not a notebook"}
