@@ -1,0 +1,68 @@
+"""The user's code in train-only form: shown with a finding, or applied to the file."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from leaklint.analysis import Analysis
+from leaklint.documents.diffs import diff_cells
+from leaklint.finding import Finding, Fix
+from leaklint.rewrites.kinds import has_rewrites
+from leaklint.rewrites.planning import Plan, Planner
+from leaklint.rewrites.syntax.program import Program
+from leaklint.rewrites.verifying import edited
+
+__all__ = ["attach_fixes", "fix_document"]
+
+_CONTEXT = 1
+_ROUNDS_PER_FINDING = 4  # bounds rewrites that would undo each other
+
+
+def attach_fixes(analysis: Analysis, findings: Sequence[Finding]) -> list[Finding]:
+    """The same findings, each with its rewrite or suggestion where there is one."""
+    positions = _positions(analysis, findings)
+    if not positions:
+        return list(findings)
+    plans = Planner(Program(analysis)).plans(positions.values())
+    fixes: dict[Plan, Fix | None] = {}
+    attached = list(findings)
+    for index, position in positions.items():
+        if plan := plans.get(position):
+            key = Plan(plan.rewrite._replace(automatic=plan.outcome is not None), None)
+            if key not in fixes:
+                fixes[key] = _fix(analysis, plan)
+            attached[index] = replace(findings[index], fix=fixes[key])
+    return attached
+
+
+def fix_document(analysis: Analysis, wanted: Callable[[Analysis], list[Finding]]) -> tuple[Analysis, int]:
+    """Applies the automatic rewrites of the wanted findings. Gives the new analysis and how many went."""
+    program, fixed = None, 0
+    for _ in range(_ROUNDS_PER_FINDING * len(analysis.findings)):
+        positions = _positions(analysis, wanted(analysis)).values()
+        if not positions:
+            break
+        leaks = analysis.leaks
+        in_order = sorted(positions, key=lambda position: leaks[position].site.tick)
+        outcome = Planner(program or Program(analysis)).next_step(in_order)
+        if outcome is None:
+            break
+        fixed += len(outcome.gone.intersection(positions))
+        program, analysis = outcome.program, outcome.program.analysis
+    return analysis, fixed
+
+
+def _positions(analysis: Analysis, findings: Sequence[Finding]) -> dict[int, int]:
+    """For each finding that may have a rewrite, by its index, where it stands in the analysis."""
+    known = {(own.place, own.code): position for position, own in enumerate(analysis.findings)}
+    return {
+        index: known[finding.place, finding.code]
+        for index, finding in enumerate(findings)
+        if has_rewrites(finding.code) and (finding.place, finding.code) in known
+    }
+
+
+def _fix(analysis: Analysis, plan: Plan) -> Fix | None:
+    before = analysis.document
+    after = plan.outcome.program.document if plan.outcome and plan.followed_up else None
+    after = after or edited(before, plan.rewrite.edits)
+    return Fix(plan.outcome is not None, diff_cells(before, after, _CONTEXT)) if after else None

@@ -1,0 +1,1 @@
+"""Reads and edits Python without knowing any rule."""

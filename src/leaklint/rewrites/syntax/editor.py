@@ -1,0 +1,148 @@
+"""Gathers the edits of one rewrite."""
+
+import ast
+from collections.abc import Mapping
+from itertools import count, pairwise
+
+from leaklint.documents.model import Cell, Edit
+from leaklint.rewrites.rewrite import Rewrite, require
+from leaklint.rewrites.syntax.imports import existing_spelling, import_edit, usual_import
+from leaklint.rewrites.syntax.layout import call_with_argument
+from leaklint.rewrites.syntax.lines import Lines
+from leaklint.rewrites.syntax.nodes import arguments
+from leaklint.rewrites.syntax.program import Program
+
+
+def substituted(program: Program, node: ast.AST, replacements: Mapping[ast.AST, str]) -> str:
+    """The text of a node with other text in place of some nodes. Of nested ones the outer counts."""
+    cell = program.cell(node)
+    position, end = cell.span(node)
+    inside = [(*cell.span(old), new) for old, new in replacements.items() if program.within(old, node)]
+    pieces = []
+    for start, stop, new in sorted(inside, key=lambda span: (span[0], -span[1])):
+        if start >= position:
+            pieces += [cell.source[position:start], new]
+            position = stop
+    return "".join([*pieces, cell.source[position:end]])
+
+
+class Editor:
+    """New statements are given without indent. A method raises `Unproven` where it cannot edit."""
+
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self._edits: list[Edit] = []
+        self._removed: list[tuple[Cell, int, int]] = []
+        self._names: set[str] = set()
+        self._imports: dict[str, str] = {}
+
+    def fresh(self, *wishes: str) -> str:
+        """The first wish that shadows nothing, or else the first with a number."""
+        numbered = (f"{wishes[0]}_{number}" for number in count(2))
+        name = next(n for names in (wishes, numbered) for n in names if self._is_free(n))
+        self._names.add(name)
+        return name
+
+    def _is_free(self, name: str) -> bool:
+        return name not in self._names and not self.program.is_taken(name)
+
+    def imported(self, qualified: str, at: ast.AST, alias: str | None = None) -> str:
+        """How to write a qualified name at `at`. A new import takes `alias` if its name is taken."""
+        if spelling := existing_spelling(self.program, qualified, at):
+            return spelling
+        module, name, usual = usual_import(qualified)
+        key = qualified if name else module
+        if key not in self._imports:
+            bound = usual if self._may_import(usual, key) else self.fresh(alias or usual)
+            self._names.add(bound)
+            self._imports[key] = bound
+            self._edits.insert(0, import_edit(self.program, module, name, bound, at))
+        return self._imports[key] if name else f"{self._imports[key]}.{qualified.rpartition('.')[2]}"
+
+    def _may_import(self, name: str, origin: str) -> bool:
+        """A name is free for an import if all that binds it is the same import further down."""
+        bindings = self.program.variables.variable(name, self.program.top[0]).bindings
+        is_same = bool(bindings) and all(self.program.origin(binding) == origin for binding in bindings)
+        return self._is_free(name) or (is_same and name not in self._names)
+
+    def replace(self, node: ast.AST, text: str) -> None:
+        cell = self.program.cell(node)
+        if text != cell.text(node):
+            self._edits.append(Edit(cell.index, *cell.span(node), text))
+
+    def wrap(self, node: ast.AST, prefix: str, suffix: str) -> None:
+        """Puts text around a node, whose inside stays open to other edits."""
+        cell = self.program.cell(node)
+        for offset, text in zip(cell.span(node), (prefix, suffix), strict=True):
+            if text:
+                self._edits.append(Edit(cell.index, offset, offset, text))
+
+    def rename_attribute(self, node: ast.expr, name: str) -> None:
+        assert isinstance(node, ast.Attribute)
+        cell = self.program.cell(node)
+        end = cell.span(node)[1]
+        self._edits.append(Edit(cell.index, end - len(node.attr), end, name))
+
+    def add_argument(self, call: ast.Call, text: str) -> None:
+        """Adds a last argument. The other arguments stay open to edits."""
+        cell, old = self.program.cell(call), self.program.text(call)
+        start, end = cell.span(call)
+        if "\n" not in old or not arguments(call):
+            inside = old[:-1].rstrip()
+            separator = "" if inside.endswith("(") else " " if inside.endswith(",") else ", "
+            self._edits.append(Edit(cell.index, start + len(inside), start + len(inside), separator + text))
+        else:
+            kept = max(cell.span(given)[1] for given in arguments(call))
+            self._edits.append(Edit(cell.index, kept, end, call_with_argument(old, text)[kept - start :]))
+
+    def insert_before(self, statement: ast.stmt, code: str, *, above_comments: bool = True) -> None:
+        self._edits.append(Lines(self.program, statement).before(code, above_comments=above_comments))
+
+    def insert_after(self, statement: ast.stmt, code: str) -> None:
+        self._edits.append(Lines(self.program, statement).after(code))
+
+    def replace_statement(self, statement: ast.stmt, code: str) -> None:
+        """The comment at its end stays, on the last new line."""
+        lines = Lines(self.program, statement)
+        lost = [comment for comment in lines.comments_inside if comment not in code]
+        self.replace(statement, lines.indented("\n".join([*lost, code])).removeprefix(lines.indent))
+
+    def remove(self, statement: ast.stmt, *, with_comments: bool = True) -> None:
+        """Deletes a statement's lines. The caller puts their comments elsewhere: see `Lines`."""
+        lines = Lines(self.program, statement)
+        require(lines.stands_alone, "the statement shares its line")
+        self._removed.append((lines.cell, lines.comments_start if with_comments else lines.start, lines.end))
+
+    def finish(self, *, automatic: bool, group: ast.AST | None = None) -> Rewrite:
+        edits = sorted([*self._edits, *self._removals()], key=lambda edit: (edit.cell, edit.start, edit.end))
+        require(edits and not overlap(edits), "the edits collide")
+        return Rewrite(tuple(edits), automatic, group)
+
+    def _removals(self) -> list[Edit]:
+        """Neighbouring lines go together, and leave no run of blank lines behind."""
+        merged: list[tuple[Cell, int, int]] = []
+        for cell, start, end in sorted(self._removed, key=lambda gone: (gone[0].index, gone[1])):
+            is_next = merged and merged[-1][0] is cell and not cell.source[merged[-1][2] : start].strip()
+            if is_next and not self._inserts_within(cell, merged[-1][2], start):
+                start = merged.pop()[1]
+            merged.append((cell, start, end))
+        return [self._removal(*gone) for gone in merged]
+
+    def _inserts_within(self, cell: Cell, start: int, end: int) -> bool:
+        return any(edit.cell == cell.index and start <= edit.start <= end for edit in self._edits)
+
+    def _removal(self, cell: Cell, start: int, end: int) -> Edit:
+        source = cell.source
+        end = min(end + 1, len(source))
+        if not self._inserts_within(cell, start, end):
+            follows_gap = start == 0 or source.endswith(("\n\n", ":\n"), 0, start)
+            while follows_gap and source.startswith("\n", end):
+                end += 1
+            if end == len(source) and not source.endswith("\n"):
+                start = len(source[:start].rstrip("\n"))
+        return Edit(cell.index, start, end, "")
+
+
+def overlap(edits: list[Edit]) -> bool:
+    """`edits` are in order of place."""
+    return any(first.cell == second.cell and first.end > second.start for first, second in pairwise(edits))

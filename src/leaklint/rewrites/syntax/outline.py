@@ -1,0 +1,128 @@
+"""The statements of a document as one program, whatever cells they stand in."""
+
+import ast
+from collections.abc import Iterator
+
+from leaklint.documents.model import Cell, Document
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+LOOPS = (ast.For, ast.AsyncFor, ast.While)
+_SHARED_NODES = (ast.expr_context, ast.operator, ast.unaryop, ast.cmpop, ast.boolop)
+
+
+class Outline:
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self.top = [statement for cell in document.cells for statement in cell.tree.body]
+        self.nodes: list[ast.AST] = []  # each before its children
+        self._parents: dict[ast.AST, ast.AST] = {}
+        self._statements: dict[ast.AST, ast.stmt] = {}
+        self._cells: dict[ast.stmt, Cell] = {}
+        self._positions: dict[ast.stmt, int] = {}
+        self._blocks: dict[ast.stmt, tuple[list[ast.stmt], int]] = {}
+        self._note_block(self.top)
+        for cell in document.cells:
+            for statement in cell.tree.body:
+                self._read(cell, statement)
+
+    def _note_block(self, block: list[ast.stmt]) -> None:
+        self._blocks.update((statement, (block, index)) for index, statement in enumerate(block))
+
+    def _read(self, cell: Cell, root: ast.stmt) -> None:
+        pending: list[tuple[ast.AST, ast.stmt]] = [(root, root)]
+        while pending:
+            node, statement = pending.pop()
+            if isinstance(node, ast.stmt):
+                statement = node
+                self._cells[node] = cell
+                self._positions[node] = len(self._positions)
+            self.nodes.append(node)
+            self._statements[node] = statement
+            if not isinstance(node, ast.expr):
+                for field in ("body", "orelse", "finalbody"):
+                    self._note_block(getattr(node, field, []))
+            for child in reversed(list(ast.iter_child_nodes(node))):
+                if not isinstance(child, _SHARED_NODES):
+                    self._parents[child] = node
+                    pending.append((child, statement))
+
+    def __contains__(self, node: ast.AST) -> bool:
+        """False for code of an imported file."""
+        return node in self._statements
+
+    def parent(self, node: ast.AST) -> ast.AST | None:
+        return self._parents.get(node)
+
+    def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
+        """Innermost first."""
+        parent = self._parents.get(node)
+        while parent is not None:
+            yield parent
+            parent = self._parents.get(parent)
+
+    def within(self, node: ast.AST, outer: ast.AST) -> bool:
+        return node is outer or outer in self.ancestors(node)
+
+    def statement(self, node: ast.AST) -> ast.stmt:
+        """The innermost statement that holds a node."""
+        return self._statements[node]
+
+    def cell(self, node: ast.AST) -> Cell:
+        return self._cells[self._statements[node]]
+
+    def text(self, node: ast.AST) -> str:
+        return self.cell(node).text(node)
+
+    def position(self, node: ast.AST) -> int:
+        """Orders statements as they stand on the page."""
+        return self._positions[self._statements[node]]
+
+    def block(self, node: ast.AST) -> list[ast.stmt]:
+        """A node's statement and its siblings. The top level is one block across all cells."""
+        return self._blocks[self._statements[node]][0]
+
+    def index(self, node: ast.AST) -> int:
+        """Where a node's statement stands in its block."""
+        return self._blocks[self._statements[node]][1]
+
+    def between(self, first: ast.stmt, last: ast.stmt) -> list[ast.stmt]:
+        """The statements strictly between two of one block."""
+        return self.block(first)[self.index(first) + 1 : self.index(last)]
+
+    def holder(self, node: ast.AST, block: list[ast.stmt]) -> ast.stmt | None:
+        """The statement of `block` that holds a node."""
+        for outer in (node, *self.ancestors(node)):
+            if isinstance(outer, ast.stmt) and self.block(outer) is block:
+                return outer
+        return None
+
+    def function(self, node: ast.AST) -> Function | None:
+        return next((outer for outer in self.ancestors(node) if isinstance(outer, Function)), None)
+
+    def loops(self, node: ast.AST) -> list[ast.stmt]:
+        """The loops around a node within its function, innermost first."""
+        found: list[ast.stmt] = []
+        for outer in self.ancestors(self.statement(node)):
+            if isinstance(outer, Function):
+                break
+            if isinstance(outer, LOOPS):
+                found.append(outer)
+        return found
+
+    def dominates(self, first: ast.AST, second: ast.AST) -> bool:
+        """Whether the statement of `first` has surely run when that of `second` starts."""
+        earlier = self.statement(first)
+        if self.position(earlier) >= self.position(second):
+            return False
+        while isinstance(outer := self.parent(earlier), ast.With):
+            earlier = outer
+        return self.holder(second, self.block(earlier)) is not None
+
+    def excludes(self, first: ast.AST, second: ast.AST) -> bool:
+        """Whether the two stand in different arms of one `if`."""
+        for outer in self.ancestors(first):
+            if isinstance(outer, ast.If) and outer.orelse:
+                for mine, theirs in ((outer.body, outer.orelse), (outer.orelse, outer.body)):
+                    if self.holder(first, mine) and self.holder(second, theirs):
+                        return True
+        return False

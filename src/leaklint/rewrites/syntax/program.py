@@ -1,0 +1,83 @@
+"""A checked file as the rewrites see it."""
+
+import ast
+import builtins
+import keyword
+import re
+from functools import cached_property
+
+from leaklint.analysis import Analysis
+from leaklint.rewrites.syntax.outline import Outline
+from leaklint.rewrites.syntax.variables import Binding, Variables
+
+_WORD = re.compile(r"[^\W\d]\w*")
+_MAGIC = re.compile(r"^[ \t]*(?:[%!?]|\w+[ \t]*=[ \t]*[%!])(?!%?(?:time|prun)\b).*", re.MULTILINE)
+_READS_ANY_NAME = frozenset({"eval", "exec", "globals", "locals"})
+
+
+class Program(Outline):
+    def __init__(self, analysis: Analysis) -> None:
+        super().__init__(analysis.document)
+        self.analysis = analysis
+        self.variables = Variables(self)
+
+    @cached_property
+    def aliases(self) -> list[ast.alias]:
+        return [node for node in self.nodes if isinstance(node, ast.alias)]
+
+    def qualified(self, node: ast.AST) -> str | None:
+        """`sklearn.svm.SVC` for `svm.SVC`; the bare name of a builtin; None for anything else."""
+        attributes: list[str] = []
+        while isinstance(node, ast.Attribute):
+            attributes.insert(0, node.attr)
+            node = node.value
+        if not isinstance(node, ast.Name):
+            return None
+        bindings = self.variables.definitions(node)
+        if not bindings:
+            return ".".join([node.id, *attributes]) if hasattr(builtins, node.id) else None
+        origins = {self.origin(binding) for binding in bindings}
+        origin = origins.pop() if len(origins) == 1 else None
+        return ".".join([origin, *attributes]) if origin else None
+
+    def callee(self, node: ast.AST | None) -> str:
+        """The qualified name of what a call calls, or an empty string."""
+        return (self.qualified(node.func) or "") if isinstance(node, ast.Call) else ""
+
+    def origin(self, binding: Binding) -> str | None:
+        """The qualified name that an import binds."""
+        if not isinstance(binding, ast.alias):
+            return None
+        statement = self.statement(binding)
+        if isinstance(statement, ast.ImportFrom):
+            return f"{'.' * statement.level}{statement.module or ''}.{binding.name}"
+        return binding.name if binding.asname else binding.name.partition(".")[0]
+
+    @cached_property
+    def _taken(self) -> set[str]:
+        """Every name in use, and the words of code that the tree does not hold."""
+        names = {node.id for node in self.nodes if isinstance(node, ast.Name)}
+        names.update(node.arg for node in self.nodes if isinstance(node, ast.arg))
+        names.update(alias.asname or alias.name.partition(".")[0] for alias in self.aliases)
+        names.update(name for node in self.nodes if isinstance(name := getattr(node, "name", None), str))
+        return names | self._unseen_words | {*dir(builtins), *keyword.kwlist}
+
+    def is_taken(self, name: str) -> bool:
+        return name in self._taken
+
+    @cached_property
+    def _unseen_words(self) -> set[str]:
+        masked = (cell for cell in self.document.cells if cell.parsed.text != cell.source)
+        texts = [line for cell in masked for line in _MAGIC.findall(cell.source)]
+        strings = (node.value for node in self.nodes if isinstance(node, ast.Constant))
+        texts += [word for text in strings if isinstance(text, str) for word in re.findall(r"@\w+", text)]
+        return {word for text in texts for word in _WORD.findall(text)}
+
+    @cached_property
+    def _reads_any_name(self) -> bool:
+        calls = (node.func for node in self.nodes if isinstance(node, ast.Call))
+        return any(isinstance(callee, ast.Name) and callee.id in _READS_ANY_NAME for callee in calls)
+
+    def may_be_read_unseen(self, name: str) -> bool:
+        """Whether a magic, a query string or `eval` may read a name."""
+        return self._reads_any_name or name in self._unseen_words
