@@ -22,7 +22,7 @@ COMMANDS_AND_STATUS = """\b
 Commands:
   leaklint check [PATH]...  The same as without a command.
   leaklint rules            List the rules.
-  leaklint explain CODE     Show why a rule matters, a leaky example and its train-only form.
+  leaklint explain CODE     Show a rule, a leaky example and its remedy.
 
 \b
 Exit status:
@@ -45,7 +45,13 @@ def _file(_: click.Context, __: click.Parameter, name: str | None) -> Path | Non
 
 @click.command(context_settings=HELP, epilog=COMMANDS_AND_STATUS)
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
-@click.option("--format", "format_name", type=click.Choice(FORMATS), default="full", help="[default: full]")
+@click.option(
+    "--format",
+    "format_name",
+    type=click.Choice(FORMATS),
+    default="full",
+    help="The form of the report.  [default: full]",
+)
 @click.option(
     "--output",
     metavar="FILE",
@@ -69,12 +75,18 @@ def _file(_: click.Context, __: click.Parameter, name: str | None) -> Path | Non
 @click.option("--diff", is_flag=True, help="Print the automatic rewrites; exit 1 if there are any.")
 @click.option("--fix", is_flag=True, help="Apply the automatic rewrites.")
 @click.option("--baseline", metavar="FILE", callback=_file, help="Leave out the findings listed here.")
+@click.option("--no-baseline", is_flag=True, help="Report accepted findings too.")
 @click.option("--write-baseline", metavar="FILE", callback=_file, help="Accept the present findings.")
 @click.option("--exclude", metavar="GLOB", multiple=True, help="Skip these paths, written as in .gitignore.")
 @click.option("--force-exclude", is_flag=True, help="Skip excluded files even when they are named.")
 @click.option("--strict", is_flag=True, help="Exit 2 when any part of a file could not be checked.")
 @click.option("--statistics", is_flag=True, help="Count the findings of each rule instead of showing them.")
-@click.option("--jobs", metavar="N", type=click.IntRange(min=1), help="Processes to use.  [default: as pays]")
+@click.option(
+    "--jobs",
+    metavar="N",
+    type=click.IntRange(min=1),
+    help="Processes to use.  [default: by the amount of work]",
+)
 @click.option("--stdin-filename", metavar="NAME", help="The name of the file on standard input.")
 @click.option("--config", metavar="FILE", callback=_file, help="Use this settings file for every file.")
 @click.version_option(__version__, message="leaklint %(version)s")

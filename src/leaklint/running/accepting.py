@@ -24,9 +24,11 @@ from leaklint.running.paths import relative_name
 
 def existing_baseline(file: Path) -> Baseline:
     """Raises for a file that holds anything else, so that it is never overwritten."""
-    if os.path.exists(file) and os.path.getsize(file):
-        return read_baseline(file)
-    return Baseline(root_for(file), {})
+    if not os.path.exists(file):
+        return Baseline(root_for(file), {})
+    if not os.path.isfile(file):
+        raise SettingsError(f"{relative_name(file, Path.cwd())}: a baseline must be a regular file")
+    return read_baseline(file)
 
 
 def write_baseline(file: Path, old: Baseline, checked: Checked) -> Baseline:

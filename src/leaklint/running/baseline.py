@@ -78,6 +78,8 @@ def read_baseline(file: Path) -> Baseline:
 
 
 def _parse(data: bytes) -> dict[Key, Entry]:
+    if not data.strip():
+        return {}
     try:
         document = json.loads(data)
     except (ValueError, RecursionError) as error:

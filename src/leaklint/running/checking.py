@@ -31,6 +31,8 @@ def check_file(target: Target, rewrites: Rewrites = Rewrites.LEAVE, with_fixes: 
         if rewrites is not Rewrites.LEAVE and unaccepted(result, target):
             analysis, result = _rewrite(analysis, result, target, rewrites)
         result.imported = [os.path.realpath(document.path) for document in analysis.imported]
+        if with_fixes:
+            _attach_fixes(analysis, result, target)
     except Unreadable as error:
         has_content = target.data is not None or os.path.isfile(target.file)
         (result.problems if has_content else result.failures).append(error.problem)

@@ -79,12 +79,14 @@ class _Scan:
 
     def named_folder(self, folder: Path, *, force_exclude: bool) -> Iterator[Target]:
         """A folder that is asked for by name is scanned, whatever pattern would leave it out."""
-        git_ignores = [each for each in self._git_ignores_above(folder) if not _covers(each, folder)]
+        git_ignores = [each.sparing(folder) for each in self._git_ignores_above(folder)]
         excludes = self._finder.for_folder(folder).excludes
-        overruled = [] if force_exclude else [each for each in excludes if _covers(each, folder)]
-        return self._walk(folder, git_ignores, overruled)
+        relaxed = {} if force_exclude else {each: each.sparing(folder) for each in excludes}
+        return self._walk(folder, git_ignores, relaxed)
 
-    def _walk(self, folder: Path, git_ignores: list[Patterns], overruled: list[Patterns]) -> Iterator[Target]:
+    def _walk(
+        self, folder: Path, git_ignores: list[Patterns], relaxed: dict[Patterns, Patterns]
+    ) -> Iterator[Target]:
         try:
             with os.scandir(folder) as listing:
                 entries = [entry for entry in listing if not entry.name.startswith(".")]
@@ -93,7 +95,7 @@ class _Scan:
             return
         git_ignores = self._read(folder, folder / ".gitignore") + git_ignores
         settings = self._finder.for_folder(folder)
-        excludes = [each for each in settings.excludes if each not in overruled]
+        excludes = [relaxed.get(each, each) for each in settings.excludes]
 
         def is_left_out(path: Path, is_folder: bool) -> bool:
             verdicts = (each.verdict(path, is_folder=is_folder) for each in git_ignores)
@@ -105,7 +107,7 @@ class _Scan:
             if entry.is_dir(follow_symlinks=False):
                 inner = folder / entry.name
                 if not _is_skipped_folder(inner) and not is_left_out(inner, True):
-                    yield from self._walk(inner, git_ignores, overruled)
+                    yield from self._walk(inner, git_ignores, relaxed)
             elif os.path.splitext(entry.name)[1].lower() in SUFFIXES and os.path.isfile(entry):
                 file = folder / entry.name
                 if not is_left_out(file, False) and (file.suffix.lower() != ".md" or is_text_notebook(file)):
@@ -129,7 +131,3 @@ class _Scan:
 
     def _complain(self, path: Path, error: OSError) -> None:
         self.problems.append(Problem(relative_name(path, Path.cwd()), f"cannot be read: {error.strerror}"))
-
-
-def _covers(patterns: Patterns, folder: Path) -> bool:
-    return bool(patterns.verdict(folder, is_folder=True))

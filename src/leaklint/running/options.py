@@ -24,6 +24,7 @@ class Options:
     diff: bool
     fix: bool
     baseline: Path | None
+    no_baseline: bool
     write_baseline: Path | None
     exclude: tuple[str, ...]
     force_exclude: bool
@@ -70,5 +71,5 @@ class Options:
             fail_on=self.fail_on,
             exclude=self.exclude,
             baseline_file=self.baseline,
-            use_baseline=self.write_baseline is None,
+            use_baseline=not (self.no_baseline or self.write_baseline),
         )

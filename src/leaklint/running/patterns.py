@@ -15,13 +15,29 @@ class Patterns:
         from pathspec import GitIgnoreSpec
 
         self._base = base
-        self._spec = GitIgnoreSpec.from_lines(lines)
+        self._lines = list(lines)
+        self._files = GitIgnoreSpec.from_lines(self._lines)
+        # pathspec knows only files, so a folder is matched as a file that `name/` also stands for.
+        self._folders = GitIgnoreSpec.from_lines(
+            re.sub(r"(?<=[^!\\])/\s*$", "", line) for line in self._lines
+        )
 
     def verdict(self, path: Path, *, is_folder: bool = False) -> bool | None:
         """True if the path is matched, False if a `!` pattern takes it back, None if no line speaks of it."""
         if path == self._base:
             return None
-        return self._spec.check_file(relative_name(path, self._base) + ("/" if is_folder else "")).include
+        return (
+            (self._folders if is_folder else self._files).check_file(relative_name(path, self._base)).include
+        )
+
+    def sparing(self, folder: Path) -> "Patterns":
+        """Without the lines that leave out this folder as a whole."""
+        if not self.verdict(folder, is_folder=True):
+            return self
+        kept = [
+            line for line in self._lines if not Patterns(self._base, [line]).verdict(folder, is_folder=True)
+        ]
+        return Patterns(self._base, kept)
 
 
 def typed_patterns(base: Path, lines: Iterable[str]) -> Patterns:

@@ -1,0 +1,19 @@
+# --force-exclude stands in `entry` because a user's `args` replace ours.
+# One serial call lets leaklint report a shared helper once and size its own pool of workers.
+- id: leaklint
+  name: leaklint
+  description: Finds data leakage and unsound evaluation in notebooks and scripts
+  entry: leaklint check --force-exclude
+  language: python
+  types_or: [python, jupyter]
+  require_serial: true
+  minimum_pre_commit_version: "2.9.2"
+
+- id: leaklint-fix
+  name: leaklint-fix
+  description: Rewrites leaks in train-only form where that is safe, and reports the rest
+  entry: leaklint check --force-exclude --fix
+  language: python
+  types_or: [python, jupyter]
+  require_serial: true
+  minimum_pre_commit_version: "2.9.2"
