@@ -40,6 +40,13 @@ def test_a_worker_that_dies_costs_only_its_file(fork):
     assert exited.message.endswith("stopped with status 3") and killed.message.endswith("by signal 9")
 
 
+@STARTS
+def test_files_that_waited_behind_a_dead_worker_are_still_checked(fork):
+    names = [f"exits{number}.py" if number in (0, 7) else f"{number}.py" for number in range(60)]
+    results = check_in_workers(targets(*names), range(60), check_by_name, 2, fork, lambda: None)
+    assert [result.diff for result in results] == ["" if "exits" in name else name for name in names]
+
+
 def test_an_interruption_leaves_no_worker_behind():
     def interrupt():
         raise KeyboardInterrupt

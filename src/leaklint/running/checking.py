@@ -57,7 +57,7 @@ def _attach_fixes(analysis: Analysis, result: FileResult, target: Target) -> Non
 
         findings = attach_fixes(analysis, [result.sightings[position].finding for position in positions])
         for position, finding in zip(positions, findings, strict=True):
-            result.sightings[position] = replace(result.sightings[position], finding=finding)
+            result.sightings[position] = result.sightings[position]._replace(finding=finding)
 
 
 def _rewrite(

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from leaklint.finding import Problem
@@ -19,6 +18,7 @@ CLEAN, FINDINGS, NOT_CHECKED = 0, 1, 2
 
 
 def execute(options: Options) -> int:
+    options.refuse_conflicts()
     finder = SettingsFinder(options.overrides)
     piped = sys.stdin.buffer.read() if options.reads_stdin else None
     targets, failures = _targets(options, finder, piped)
@@ -68,7 +68,7 @@ def _accept(file: Path, targets: Sequence[Target], failures: list[Problem], opti
     checked = _check(targets, options)
     new = write_baseline(file, old, checked)
     checked = [
-        (replace(target, settings=replace(target.settings, baseline=new)), result)
+        (target._replace(settings=target.settings._replace(baseline=new)), result)
         for target, result in checked
     ]
     report = merge(checked, failures)

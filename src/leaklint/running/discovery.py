@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from leaklint.documents.reading import SUFFIXES, is_text_notebook
 from leaklint.finding import Problem
@@ -16,8 +16,7 @@ FOREIGN_FOLDERS = frozenset({"__pycache__", "__pypackages__", "node_modules", "s
 ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 
 
-@dataclass(frozen=True, slots=True)
-class Target:
+class Target(NamedTuple):
     """One file to check."""
 
     file: Path  # absolute

@@ -1,8 +1,9 @@
 """The results of all files as one report."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from leaklint.catalogue import RULES
 from leaklint.finding import SEVERITY, Finding, Problem
@@ -16,8 +17,7 @@ from leaklint.running.results import FileResult, Sighting, Spot
 Checked = Sequence[tuple[Target, FileResult]]
 
 
-@dataclass(slots=True)
-class Reached:
+class Reached(NamedTuple):
     """One finding, and every checked file that gave it. `sighting` is that of the first."""
 
     sighting: Sighting

@@ -1,7 +1,7 @@
 """The options of `leaklint check`, and which of them go together."""
 
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from leaklint.finding import Level
 from leaklint.running.checking import Rewrites
@@ -12,8 +12,7 @@ from leaklint.running.settings_finder import Overrides
 STANDARD_INPUT = "-"
 
 
-@dataclass(frozen=True, slots=True)
-class Options:
+class Options(NamedTuple):
     paths: tuple[str, ...]
     format_name: str
     output: Path | None
@@ -34,7 +33,7 @@ class Options:
     stdin_filename: str | None
     config: Path | None
 
-    def __post_init__(self) -> None:
+    def refuse_conflicts(self) -> None:
         actions = {"--diff": self.diff, "--fix": self.fix, "--write-baseline": self.write_baseline}
         if len(chosen := [name for name, value in actions.items() if value]) > 1:
             raise SettingsError(f"{' and '.join(chosen)} cannot be used together")

@@ -21,8 +21,7 @@ def spot_of(place: Place, code: str) -> Spot:
     return Spot(os.path.realpath(place.path), place.cell or 0, place.line, place.column, code)
 
 
-@dataclass(frozen=True, slots=True)
-class Sighting:
+class Sighting(NamedTuple):
     """A finding that is shown unless a baseline accepts it."""
 
     finding: Finding

@@ -26,6 +26,6 @@ def run(
     rewritten = {os.path.realpath(target.file) for target, result in checked if result.fixed}
     for position, (target, result) in enumerate(checked):
         if rewritten.intersection(result.imported) and not result.failures:
-            again = check_file(replace(target, data=result.fixed_data or target.data), with_fixes=with_fixes)
+            again = check_file(target._replace(data=result.fixed_data or target.data), with_fixes=with_fixes)
             checked[position] = target, replace(again, fixed=result.fixed, fixed_data=result.fixed_data)
     return checked

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
-from typing import Literal
+from dataclasses import replace
+from typing import Literal, NamedTuple
 
 from leaklint.catalogue import RULES
 from leaklint.finding import SEVERITY, Finding, Level
@@ -14,8 +14,7 @@ LEVELS: tuple[Level, ...] = ("error", "warning", "note")
 FAIL_ON: tuple[FailOn, ...] = (*LEVELS, "never")
 
 
-@dataclass(frozen=True, slots=True)
-class Selector:
+class Selector(NamedTuple):
     """A code, code prefix, rule name or family, and the rules that it stands for."""
 
     codes: frozenset[str]
@@ -45,11 +44,10 @@ def parse_selectors(texts: Iterable[str]) -> tuple[Selector, ...]:
     return tuple(parse_selector(word) for text in texts for word in split_words(text))
 
 
-@dataclass(frozen=True, slots=True)
-class Selection:
+class Selection(NamedTuple):
     select: tuple[Selector, ...] | None = None  # None: every rule
     ignore: tuple[Selector, ...] = ()
-    levels: Mapping[str, Level] = field(default_factory=dict)  # by code
+    levels: Mapping[str, Level] = {}  # by code
     level: Level = "warning"
     fail_on: FailOn = "warning"
 

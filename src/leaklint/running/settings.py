@@ -1,18 +1,16 @@
 """The settings that apply to a file."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from leaklint.running.baseline import Baseline
 from leaklint.running.patterns import Patterns
 from leaklint.running.selection import Selection
 
 
-@dataclass(frozen=True, slots=True)
-class Settings:
-    selection: Selection = field(default_factory=Selection)
+class Settings(NamedTuple):
+    selection: Selection = Selection()
     excludes: tuple[Patterns, ...] = ()
     per_file_ignores: tuple[tuple[Patterns, frozenset[str]], ...] = ()
     libraries: Mapping[str, Any] | None = None

@@ -1,8 +1,8 @@
 """Finds the nearest settings file, and lays the options of a run over it."""
 
 import os
-from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from leaklint.finding import Level
 from leaklint.running.baseline import Baseline, read_baseline
@@ -11,8 +11,7 @@ from leaklint.running.selection import FailOn, Selector
 from leaklint.running.settings import Settings
 
 
-@dataclass(frozen=True, slots=True)
-class Overrides:
+class Overrides(NamedTuple):
     """What the command line or a caller of the API says. None leaves a setting as it is."""
 
     config: Path | None = None
@@ -65,16 +64,14 @@ class SettingsFinder:
     def _overridden(self, settings: Settings) -> Settings:
         overrides, selection = self._overrides, settings.selection
         if overrides.select is not None:  # a fresh choice of rules: the file's `ignore` no longer applies
-            selection = replace(selection, select=overrides.select, ignore=())
-        selection = replace(
-            selection,
+            selection = selection._replace(select=overrides.select, ignore=())
+        selection = selection._replace(
             ignore=selection.ignore + overrides.ignore,
             level=overrides.level or selection.level,
             fail_on=overrides.fail_on or selection.fail_on,
         )
         baseline_file = overrides.baseline_file or settings.baseline_file
-        return replace(
-            settings,
+        return settings._replace(
             selection=selection,
             excludes=settings.excludes + self._excludes,
             baseline_file=baseline_file,

@@ -1,4 +1,4 @@
-"""Worker processes. Each holds one file at a time, so the file that kills one is known."""
+"""Worker processes. Each answers for one file at a time, so the file that kills one is known."""
 
 import multiprocessing
 import signal
@@ -13,13 +13,14 @@ from leaklint.running.discovery import Target
 from leaklint.running.results import FileResult
 
 SECONDS_TO_STOP = 1
+FILES_IN_HAND = 4  # a worker goes on to the next without waiting for the parent
 
 
 class _Worker:
     def __init__(self, targets: Sequence[Target], check: Callable[[Target], FileResult], fork: bool) -> None:
         context = multiprocessing.get_context("fork") if fork else multiprocessing.get_context("spawn")
         self.connection, far_end = context.Pipe()
-        self.position = 0
+        self.in_hand: deque[int] = deque()
         self._targets = targets
         self._process = context.Process(
             target=_serve, args=(far_end, self.connection, targets, check), daemon=True
@@ -32,11 +33,12 @@ class _Worker:
         return self.connection.closed
 
     def assign(self, position: int) -> None:
-        self.position = position
+        self.in_hand.append(position)
         with suppress(OSError):  # a dead worker shows when its result is read
             self.connection.send(position)
 
-    def result(self) -> FileResult:
+    def next_result(self) -> tuple[int, FileResult]:
+        position = self.in_hand.popleft()
         try:
             result: FileResult = self.connection.recv()
         except (EOFError, OSError):
@@ -44,8 +46,8 @@ class _Worker:
             status = self._process.exitcode or 0
             how = f"was ended by signal {-status}" if status < 0 else f"stopped with status {status}"
             cause = f"the process that checked this file {how}"
-            return FileResult(failures=[internal_error(self._targets[self.position], cause)])
-        return result
+            result = FileResult(failures=[internal_error(self._targets[position], cause)])
+        return position, result
 
     def stop(self) -> None:
         self.connection.close()
@@ -66,23 +68,27 @@ def check_in_workers(
     """Starts the targets in `order`, and gives their results in the order of `targets`."""
     pending = deque(order)
     results: dict[int, FileResult] = {}
-    busy: list[_Worker] = []
+    workers: list[_Worker] = []
     try:
-        while pending or busy:
-            while pending and len(busy) < count:
-                busy.append(_Worker(targets, check, fork))
-                busy[-1].assign(pending.popleft())
-            ready = wait([worker.connection for worker in busy])
-            for worker in [worker for worker in busy if worker.connection in ready]:
-                results[worker.position] = worker.result()
-                if pending and not worker.is_stopped:
-                    worker.assign(pending.popleft())
-                else:
-                    worker.stop()
-                    busy.remove(worker)
+        while len(results) < len(targets):
+            while pending and len(workers) < count:
+                workers.append(_Worker(targets, check, fork))
+                workers[-1].assign(pending.popleft())
+            # The last files go only to idle workers, so that all finish together.
+            for limit in range(1, FILES_IN_HAND + 1):
+                for worker in workers:
+                    if len(worker.in_hand) < limit and len(pending) > (limit - 1) * count * FILES_IN_HAND:
+                        worker.assign(pending.popleft())
+            ready = wait([worker.connection for worker in workers if worker.in_hand])
+            for worker in [worker for worker in workers if worker.connection in ready]:
+                position, result = worker.next_result()
+                results[position] = result
+                if worker.is_stopped:
+                    pending.extendleft(worker.in_hand)
+                    workers.remove(worker)
                 on_done()
     finally:
-        for worker in busy:
+        for worker in workers:
             worker.stop()
     return [results[position] for position in range(len(targets))]
 
