@@ -5,7 +5,7 @@ import pytest
 from documents.samples import code_of, read_cells, read_text
 
 from leaklint.documents.errors import Unreadable
-from leaklint.documents.limits import MAX_BYTES, MAX_CELLS, MAX_LINES, MAX_TOKENS
+from leaklint.documents.limits import MAX_BLOCKS, MAX_BYTES, MAX_CELLS, MAX_LINES, MAX_TOKENS
 from leaklint.documents.reading import load_document
 
 DEEP = {
@@ -87,6 +87,13 @@ def test_the_limits_count_over_all_cells_of_a_notebook():
         read_cells(*["x"] * (MAX_CELLS + 1))
     with pytest.raises(Unreadable, match="limit of 50,000"):
         read_cells("x\n" * MAX_LINES, "x")
+
+
+def test_blocks_without_code_have_a_limit_too():
+    with pytest.raises(Unreadable, match="limit of 100,000"):
+        read_text("a.qmd", "```\n```\n" * (MAX_BLOCKS + 1))
+    with pytest.raises(Unreadable, match="limit of 100,000"):
+        read_cells(*[None] * (MAX_BLOCKS + 1))
 
 
 def test_a_long_string_is_one_token():

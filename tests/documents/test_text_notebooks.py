@@ -55,6 +55,12 @@ def test_a_broken_cell_costs_only_itself(path, template):
     assert (problem.cell, problem.line, problem.fatal) == (None, template.split("\n").index("@") + 1, False)
 
 
+def test_a_line_named_by_the_parser_is_that_of_the_file():
+    [problem] = read_text("a.qmd", "Text\n\n```{python}\nx = 'open\n```\n").problems
+    assert problem.line == 4
+    assert "at line 4" in problem.message
+
+
 @pytest.mark.parametrize("ending", ["", "print 'old'\n", "!ls\n"])
 def test_a_marker_in_a_block_or_string_does_not_cut_it(ending):
     text = "a\n# %%\ndef f():\n    b\n# %%\n    c\ns = '''\n# %%\n'''\n@d\n# %%\ndef g(): pass\n# %%\ne\n"
@@ -131,6 +137,7 @@ def test_marimo_cells_run_in_the_order_of_their_needs():
     document = read_text("a.py", MARIMO_APP)
     definitions = ["@cache\ndef f():\n    return 1", "class C:\n    pass"]
     assert code_of(document) == ["import pandas as pd", *definitions, "a = z = 1", "b = a", "c = b", ""]
+    assert document.is_reactive
     assert document.cells[5].source == "    # kept\n    c = b\n"
     assert [(problem.line, problem.fatal) for problem in document.problems] == [(36, False)]
 

@@ -11,8 +11,9 @@ from leaklint.finding import Problem
 
 MAX_BYTES = 200_000_000
 MAX_CELLS = 5_000
+MAX_BLOCKS = 100_000  # cells and fenced blocks of any kind
 MAX_LINES = 50_000
-MAX_TOKENS = 1_500_000  # a few very long lines can exhaust memory in the parser
+MAX_TOKENS = 1_000_000  # a few very long lines can exhaust memory in the parser
 MAX_DEPTH = 2_500
 
 # Each level of a tree takes a character or more, but for a few at its root and leaves.
@@ -27,6 +28,11 @@ def require_size(path: str, size: int) -> None:
 def require_cell_count(path: str, count: int) -> None:
     if count > MAX_CELLS:
         raise Unreadable(Problem(path, f"{count:,} code cells are more than the limit of {MAX_CELLS:,}"))
+
+
+def require_block_count(path: str, count: int) -> None:
+    if count > MAX_BLOCKS:
+        raise Unreadable(Problem(path, f"the file has more than the limit of {MAX_BLOCKS:,} cells or blocks"))
 
 
 def require_code_size(path: str, sources: Sequence[str]) -> None:

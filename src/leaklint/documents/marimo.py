@@ -60,7 +60,7 @@ def marimo_notebook(script: Document) -> Document:
     if opening:  # comments that speak for the whole file
         cells.append(cell(1, opening[0].count("\n"), []))
     cells = [replace(cell, index=index) for index, cell in enumerate(cells)]
-    return Document(script.path, script.data, cells, is_notebook=True, problems=problems)
+    return Document(script.path, script.data, cells, is_notebook=True, problems=problems, is_reactive=True)
 
 
 def _app_member(node: ast.expr) -> str | None:

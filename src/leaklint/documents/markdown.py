@@ -1,11 +1,11 @@
 """Notebooks in Markdown: Quarto, MyST and Jupytext's own form."""
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from leaklint.documents.chunks import Chunk, notebook_of, tags_in
 from leaklint.documents.errors import Unreadable, other_language
+from leaklint.documents.limits import require_block_count
 from leaklint.documents.model import Document
 from leaklint.documents.notebook import is_python
 from leaklint.finding import Problem
@@ -34,7 +34,7 @@ def has_notebook_front_matter(text: str) -> bool:
 
 def read_quarto(path: str, data: bytes, text: str) -> Document:
     chunks, engines = [], []
-    for info, body, first_line in _fences(text):
+    for info, body, first_line in _fences(path, text):
         if engine := _QUARTO_ENGINE.match(info):
             engines.append(engine[1].lower())
             options = _start_of(body, _QUARTO_OPTIONS)
@@ -55,7 +55,7 @@ def read_markdown(path: str, data: bytes, text: str) -> Document:
     plain_fences_run = re.search(r"format_name:[ \t]*markdown\b", front_matter)
 
     chunks = []
-    for info, body, first_line in _fences(text):
+    for info, body, first_line in _fences(path, text):
         kind, _, rest = info.partition(" ")
         if kind == "{code-cell}" and is_python(rest.strip()):
             options = _start_of(body, _MYST_OPTIONS)
@@ -82,8 +82,9 @@ def _start_of(text: str, pattern: re.Pattern[str]) -> str:
     return found[0] if found else ""
 
 
-def _fences(text: str) -> Iterator[_Fence]:
+def _fences(path: str, text: str) -> list[_Fence]:
     """The outermost fenced blocks. One that is never closed runs to the end."""
+    fences = []
     position, line = 0, 1
     while opening := _OPENING_FENCE.search(text, position):
         fence, start = opening[1], opening.end()
@@ -92,6 +93,8 @@ def _fences(text: str) -> Iterator[_Fence]:
         )
         end, after = closing.span() if closing else (len(text), len(text))
         line += text.count("\n", position, start)
-        yield _Fence(opening[2].strip(), text[start:end], line)
+        fences.append(_Fence(opening[2].strip(), text[start:end], line))
+        require_block_count(path, len(fences))
         line += text.count("\n", start, after)
         position = after
+    return fences

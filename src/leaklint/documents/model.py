@@ -105,3 +105,4 @@ class Document:
     cells: list[Cell]
     is_notebook: bool  # the last expression of a cell is displayed
     problems: list[Problem] = field(default_factory=list)
+    is_reactive: bool = False  # marimo: cells run by their needs, and no two may define one name

@@ -6,6 +6,7 @@ from typing import Any
 
 from leaklint.documents.chunks import CONFLICT, Chunk, conflict_line, notebook_of
 from leaklint.documents.errors import Unreadable, other_language
+from leaklint.documents.limits import require_block_count
 from leaklint.documents.model import Document
 from leaklint.documents.notebook_json import NotebookJson, source_key, source_pieces
 from leaklint.documents.parsing import default_headroom
@@ -26,6 +27,7 @@ def read_notebook(path: str, data: bytes) -> Document:
     cells = _cells(notebook)
     if cells is None:
         raise Unreadable(Problem(path, "this JSON is not a notebook: it has no list of cells"))
+    require_block_count(path, len(cells))
     languages = (_at(notebook, "metadata", *keys) for keys in _LANGUAGE_KEYS)
     language = next((name for name in languages if isinstance(name, str) and name not in _NO_LANGUAGE), "")
     if not is_python(language):
@@ -83,7 +85,7 @@ def _load(path: str, data: bytes) -> Any:
     except UnicodeDecodeError:
         problem = Problem(path, "not a notebook: the file is not JSON text in UTF-8")
     except MemoryError:
-        problem = Problem(path, "the notebook's JSON is larger than the limit on memory allows")
+        problem = Problem(path, "there is not enough memory to read this notebook's JSON")
     except (RecursionError, ValueError):
         problem = Problem(path, "not a notebook: its JSON is nested too deeply or has an overlong number")
     raise Unreadable(problem)

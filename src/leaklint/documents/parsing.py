@@ -3,10 +3,10 @@
 import ast
 import re
 import sys
-import traceback
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from types import FrameType
 
 from leaklint.documents.errors import Unparsable
 from leaklint.documents.limits import ALWAYS_SHALLOW, MAX_DEPTH, too_deep_at
@@ -27,7 +27,7 @@ def parse_script(source: str) -> Parsed:
     """Exported notebooks keep their magics, so those are understood in a script too."""
     text = MaskedText(source)
     try:
-        return parse_python(source), text
+        return _parse(source), text
     except Unparsable:
         return _parse_masked(text, 1)
 
@@ -35,7 +35,7 @@ def parse_script(source: str) -> Parsed:
 def parse_cell(text: MaskedText, first_line: int) -> Parsed | None:
     """A cell as IPython reads it, or None if it is not Python."""
     try:
-        return parse_python(text.text, first_line), text
+        return _parse(text.text, first_line), text
     except Unparsable:
         from leaklint.documents.magics import opens_with_sql, python_body, without_margins
 
@@ -57,12 +57,12 @@ def _parse_masked(text: MaskedText, first_line: int) -> Parsed:
     text = text.masked(Mask(*found.span()) for found in _UNPARSABLE_CHARACTER.finditer(text.text))
     text = text.masked(statement_masks(text.text))
     try:
-        return parse_python(text.text, first_line), text
+        return _parse(text.text, first_line), text
     except Unparsable:
         other = _for_other_versions(text)
         if other is text:
             raise
-    return parse_python(other.text, first_line), other
+    return _parse(other.text, first_line), other
 
 
 def _for_other_versions(text: MaskedText) -> MaskedText:
@@ -77,24 +77,22 @@ def _for_other_versions(text: MaskedText) -> MaskedText:
     return old_statements.masked(tab_masks(old_statements.text))
 
 
-def parse_python(text: str, first_line: int = 1) -> ast.Module:
+def _parse(text: str, first_line: int = 1) -> ast.Module:
     """Plain Python within the limit on depth."""
-    padded = "\n" * (first_line - 1) + text  # far quicker than renumbering the tree
+    above = first_line - 1
+    is_long = len(text) > ALWAYS_SHALLOW
     try:
-        with warnings.catch_warnings(action="ignore"):
-            if len(text) <= ALWAYS_SHALLOW:
-                return ast.parse(padded)
-            with default_headroom():
-                tree = ast.parse(padded)
+        with warnings.catch_warnings(action="ignore"), default_headroom() if is_long else nullcontext():
+            tree = ast.parse(text)
     except SyntaxError as error:
-        raise Unparsable(_in_plain_words(error), error.lineno or None) from None
+        raise Unparsable(_in_plain_words(error, above), error.lineno and error.lineno + above) from None
     except ValueError:
         raise Unparsable("the code holds characters that are not text") from None
     except (RecursionError, MemoryError):
         raise Unparsable(_TOO_DEEP) from None
-    if line := too_deep_at(tree, padded):
-        raise Unparsable(_TOO_DEEP, line)
-    return tree
+    if is_long and (line := too_deep_at(tree, text)):
+        raise Unparsable(_TOO_DEEP, line + above)
+    return ast.increment_lineno(tree, above) if above else tree
 
 
 def top_line(statement: ast.stmt) -> int:
@@ -103,16 +101,20 @@ def top_line(statement: ast.stmt) -> int:
     return (decorators[0] if decorators else statement).lineno
 
 
-def _in_plain_words(error: SyntaxError) -> str:
+def _in_plain_words(error: SyntaxError, lines_above: int) -> str:
+    reason = re.sub(r"(?<=line )\d+", lambda line: str(int(line[0]) + lines_above), error.msg)
     host = f"Python {sys.version_info.major}.{sys.version_info.minor}"
-    return _PLAINER.get(error.msg, f"does not parse as {host}: {error.msg}")
+    return _PLAINER.get(error.msg, f"does not parse as {host}: {reason}")
 
 
 @contextmanager
 def default_headroom() -> Iterator[None]:
     """Under a raised recursion limit, Python 3.11 crashes on deep code instead of refusing it."""
     limit = sys.getrecursionlimit()
-    depth = sum(1 for _ in traceback.walk_stack(sys._getframe()))
+    frame: FrameType | None = sys._getframe()
+    depth = 0
+    while frame:
+        frame, depth = frame.f_back, depth + 1
     sys.setrecursionlimit(depth + _DEFAULT_RECURSION_LIMIT)
     try:
         yield

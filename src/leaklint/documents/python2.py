@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from leaklint.documents.masks import Mask
 from leaklint.documents.tokens import Token, logical_line, next_statement
 
-_HINT = re.compile(r"print|exec|except|raise|<>|\d[lL]\b|\b0\d|\b[uU][rR]['\"]")
+_HINT = re.compile(r"print|exec|except|raise|<>|\d[lL]\b|\b0[\dxX]|\b[uU][rR]['\"]")
 _OLD_INTEGER = re.compile(r"(\d+)[lL]|0(\d+)")
 _STARTS_OPERAND = re.compile(r"[\w'\"\[{]")
 
@@ -48,6 +48,8 @@ def _old_spelling(text: str, token: Token) -> Iterator[Mask]:
     elif token.lastgroup == "string":
         if word[:2].lower() == "ur":
             yield Mask(start, start + 1)
+    elif word[:2] in ("0x", "0X") and word[-1] in "lL":
+        yield Mask(end - 1, end)
     elif (number := _OLD_INTEGER.fullmatch(word)) and text[start - 1 : start] != ".":
         yield Mask(start, end, (number[1] or number[2]).lstrip("0") or "0")
 
