@@ -11,8 +11,8 @@ from leaklint.rewrites.syntax.editor import overlap
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.verifying import Outcome, try_out
 
-# Moving a step below a split can leave it outside folds that follow, which is then rewritten too.
-_FOLLOW_UPS = frozenset({"LL104", "LL202"})
+# Moving a step below a split can leave it above an inner split or folds, which is then rewritten too.
+_FOLLOW_UPS = frozenset({"LL101", "LL104", "LL201", "LL202"})
 
 
 class Plan(NamedTuple):

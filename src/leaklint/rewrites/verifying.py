@@ -13,6 +13,7 @@ from leaklint.documents.errors import Unreadable, Unwritable
 from leaklint.documents.model import Document, Edit
 from leaklint.documents.reading import read_document
 from leaklint.finding import SEVERITY, Finding
+from leaklint.rewrites.marimo import is_marimo, keeps_cell_interfaces
 from leaklint.rewrites.syntax.program import Program
 
 
@@ -43,6 +44,8 @@ def try_out(program: Program, edits: Sequence[Edit]) -> Outcome | None:
         undefined and undefined - set(program.variables.undefined())
     ):
         return None
+    if is_marimo(document) and not keeps_cell_interfaces(before.document, document):
+        return None
     return Outcome(after, *_compare(before, after.analysis, edits))
 
 
@@ -59,7 +62,7 @@ def _compare(before: Analysis, after: Analysis, edits: Sequence[Edit]) -> tuple[
     for position, finding in enumerate(after.findings):
         place = finding.place
         same = known.get((finding.code, place.path, place.cell, place.line), [])
-        same = [old for old in same if SEVERITY[before.findings[old].level] >= SEVERITY[finding.level]]
+        same = [old for old in same if _persists(before.findings[old], finding)]
         gone.difference_update(same)
         if not same:
             unmatched.append(position)
@@ -71,6 +74,11 @@ def _compare(before: Analysis, after: Analysis, edits: Sequence[Edit]) -> tuple[
         elif finding.level != "note":
             new.append(position)
     return gone, new
+
+
+def _persists(old: Finding, new: Finding) -> bool:
+    """A note that is left of an error or warning is about an inner split, and so another finding."""
+    return old.level == "note" if new.level == "note" else SEVERITY[old.level] >= SEVERITY[new.level]
 
 
 def _wording(finding: Finding) -> tuple[str, str, str]:

@@ -98,6 +98,10 @@ class Editor:
     def insert_before(self, statement: ast.stmt, code: str, *, above_comments: bool = True) -> None:
         self._edits.append(Lines(self.program, statement).before(code, above_comments=above_comments))
 
+    def insert_paragraph(self, statement: ast.stmt, code: str) -> None:
+        """Goes above the statement's comments, and is set apart from them."""
+        self.insert_before(statement, code + "\n" * bool(Lines(self.program, statement).comments_above))
+
     def insert_after(self, statement: ast.stmt, code: str) -> None:
         self._edits.append(Lines(self.program, statement).after(code))
 
@@ -112,6 +116,17 @@ class Editor:
         lines = Lines(self.program, statement)
         require(lines.stands_alone, "the statement shares its line")
         self._removed.append((lines.cell, lines.comments_start if with_comments else lines.start, lines.end))
+
+    def discard(self, statement: ast.stmt) -> None:
+        """Deletes a statement, and leaves its comments where it stood."""
+        lines = Lines(self.program, statement)
+        require(lines.stands_alone, "the statement shares its line")
+        if comments := [*lines.comments_inside, *filter(None, [lines.trailer.lstrip(" \t;")])]:
+            self._edits.append(
+                Edit(lines.cell.index, lines.start, lines.end, lines.indented("\n".join(comments)))
+            )
+        else:
+            self.remove(statement, with_comments=False)
 
     def finish(self, *, automatic: bool, group: ast.AST | None = None) -> Rewrite:
         edits = sorted([*self._edits, *self._removals()], key=lambda edit: (edit.cell, edit.start, edit.end))

@@ -57,7 +57,10 @@ class Lines:
     @property
     def comments_inside(self) -> list[str]:
         """Those within the statement's brackets."""
-        return [found[0] for found in TOKEN.finditer(self.cell.text(self._statement)) if found[0][0] == "#"]
+        return self.comments_within(self._statement)
+
+    def comments_within(self, node: ast.AST) -> list[str]:
+        return [found[0] for found in TOKEN.finditer(self.cell.text(node)) if found[0][0] == "#"]
 
     def dedented(self, text: str) -> str:
         """Text taken from this statement, in the form that `before` and `after` take."""

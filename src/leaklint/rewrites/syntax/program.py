@@ -4,12 +4,16 @@ import ast
 import builtins
 import keyword
 import re
+from collections.abc import Callable
 from functools import cached_property
+from typing import Any, TypeVar, cast
 
 from leaklint.analysis import Analysis
+from leaklint.rewrites.syntax.calls import Calls
 from leaklint.rewrites.syntax.outline import Outline
 from leaklint.rewrites.syntax.variables import Binding, Variables
 
+T = TypeVar("T")
 _WORD = re.compile(r"[^\W\d]\w*")
 _MAGIC = re.compile(r"^[ \t]*(?:[%!?]|\w+[ \t]*=[ \t]*[%!])(?!%?(?:time|prun)\b).*", re.MULTILINE)
 _READS_ANY_NAME = frozenset({"eval", "exec", "globals", "locals"})
@@ -20,10 +24,27 @@ class Program(Outline):
         super().__init__(analysis.document)
         self.analysis = analysis
         self.variables = Variables(self)
+        self.calls = Calls(self, self.variables)
+        self._views: dict[object, Any] = {}
+
+    def view(self, build: Callable[["Program"], T]) -> T:
+        """What `build` makes of this program, worked out once."""
+        if build not in self._views:
+            self._views[build] = build(self)
+        return cast(T, self._views[build])
 
     @cached_property
     def aliases(self) -> list[ast.alias]:
         return [node for node in self.nodes if isinstance(node, ast.alias)]
+
+    @cached_property
+    def quote(self) -> str:
+        """The quotation mark that the author prefers."""
+        sources = [cell.source for cell in self.document.cells]
+        return max("\"'", key=lambda mark: sum(source.count(mark) for source in sources))
+
+    def quoted(self, text: str) -> str:
+        return repr(text) if set(text) & set("\"'\\\n") else f"{self.quote}{text}{self.quote}"
 
     def qualified(self, node: ast.AST) -> str | None:
         """`sklearn.svm.SVC` for `svm.SVC`; the bare name of a builtin; None for anything else."""

@@ -1,0 +1,222 @@
+"""Writes an expression so that it gives the same value at another place."""
+
+import ast
+
+from leaklint.rewrites.rewrite import Unproven, require
+from leaklint.rewrites.syntax.editor import substituted
+from leaklint.rewrites.syntax.nodes import argument, arguments, as_operand, method_name, receiver
+from leaklint.rewrites.syntax.program import Program
+from leaklint.rewrites.syntax.variables import Binding
+from leaklint.rewrites.tables import vocabulary as known
+from leaklint.rewrites.tables.columns import column_key, literal_names, may_touch, read_key, written_key
+from leaklint.rewrites.tables.lineage import Lineage
+from leaklint.rewrites.tables.steps import step_class
+
+_PURE_FUNCTIONS = known.ROW_WISE_FUNCTIONS | {
+    "float",
+    "int",
+    "len",
+    "max",
+    "min",
+    "round",
+    "pandas.Timestamp",
+}
+_PURE_METHODS = known.ROW_WISE_METHODS | {"ravel", "reshape", "flatten", "lower", "strip"}
+_ROUNDINGS = ("ceil", "floor", "date", "datetime")
+_RELABELLING = frozenset({"apply", "astype", "cut", "factorize", "map", "qcut", "rename", "replace", "where"})
+
+
+class Speller:
+    """With `strata`, a value may differ as long as its classes and their order are the same."""
+
+    def __init__(self, program: Program, at: ast.stmt, table: ast.Name, *, strata: bool = False) -> None:
+        self._program, self._at, self._table, self._strata = program, at, table, strata
+        self._lineage = program.view(Lineage)
+
+    def text(self, node: ast.expr) -> str:
+        """Raises `Unproven` if the value cannot be had there."""
+        program = self._program
+        if counted := _counted(program, node):
+            return self._length(node, counted)
+        if isinstance(node, ast.Name):
+            return self._name(node)
+        if column := self._column_read(node):
+            return self._column(*column)
+        if isinstance(node, ast.Call):
+            if self._strata and (labels := self._encoded(node)):
+                return self.text(labels)
+            name = program.callee(node)
+            is_pure = name in _PURE_FUNCTIONS or name.endswith(_ROUNDINGS)
+            require(is_pure or (not name and method_name(node) in _PURE_METHODS), "a call may differ")
+        require(not isinstance(node, ast.Lambda | ast.NamedExpr | ast.ListComp), "too involved to repeat")
+        parts = [
+            child.value if isinstance(child, ast.keyword) else child for child in ast.iter_child_nodes(node)
+        ]
+        replacements: dict[ast.AST, str] = {}
+        for part in parts:
+            if isinstance(node, ast.Call) and part is node.func and isinstance(part, ast.Attribute):
+                part = part.value
+            if isinstance(part, ast.expr) and (text := self.text(part)) != program.text(part):
+                is_enclosed = isinstance(node, ast.Call) and part in arguments(node)
+                replacements[part] = text if is_enclosed or isinstance(part, ast.Slice) else operand(text)
+        return substituted(program, node, replacements)
+
+    def _length(self, node: ast.expr, counted: ast.expr) -> str:
+        rows = self._lineage.rows(counted)
+        for name in (counted, self._table):
+            is_local = isinstance(name, ast.Name) and self._program.function(name) is self._function
+            if is_local and isinstance(name, ast.Name) and self._lineage.rows_at(name.id, self._at) == rows:
+                return substituted(self._program, node, {counted: name.id})
+        return substituted(self._program, node, {counted: operand(self.text(counted))})
+
+    @property
+    def _function(self) -> ast.AST | None:
+        return self._program.function(self._at)
+
+    def _name(self, read: ast.Name) -> str:
+        if name := self._same_name(read, None):
+            return name
+        binding = self._program.variables.definition(read)
+        require(binding and not self._changes(read, binding, None), "the value is changed on the way")
+        return self.text(self._source(binding))
+
+    def _source(self, binding: Binding | None) -> ast.expr:
+        calls = self._program.calls
+        source = calls.source(binding)
+        if source is None:
+            raise Unproven("the value does not exist yet")
+        return (calls.result(source) if calls.sole_call(calls.function(source)) else None) or source
+
+    def _column_read(self, node: ast.expr) -> tuple[ast.Name, ast.expr] | None:
+        """`df` and the key in `df["a"]`, `df.a` and `df.pop("a")`."""
+        program = self._program
+        if isinstance(node, ast.Call) and method_name(node) == "pop":
+            frame, key = receiver(node), argument(node, 0)
+        elif isinstance(node, ast.Subscript) and not isinstance(node.slice, ast.Tuple):
+            frame, key = node.value, column_key(program, node)
+        elif isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
+            frame, key = node.value, read_key(program, node.value)
+            if self._same_name(frame, key):
+                return None
+        else:
+            return None
+        return (frame, key) if isinstance(frame, ast.Name) and key and literal_names(program, key) else None
+
+    def _column(self, frame: ast.Name, key: ast.expr) -> str:
+        program = self._program
+        if name := self._same_name(frame, key):
+            spelled = self.text(key) if key in program else program.quoted(str(ast.literal_eval(key)))
+            return f"{name}[{spelled}]"
+        binding = program.variables.definition(frame)
+        require(binding, "the table depends on a branch")
+        if changes := self._changes(frame, binding, key):
+            store = program.statement(changes[-1])
+            written = literal_names(program, written_key(program, changes[-1]))
+            target = program.parent(changes[-1])
+            if not isinstance(store, ast.Assign) or store.targets != [target]:
+                raise Unproven("the column is changed on the way")
+            is_whole = written == literal_names(program, key) and program.dominates(store, frame)
+            require(is_whole, "the column is changed on the way")
+            return self.text(store.value)
+        return self._column(self._kept_from(self._source(binding), key), key)
+
+    def _kept_from(self, node: ast.expr, key: ast.expr) -> ast.Name:
+        """The frame that an expression takes a column from, as it was."""
+        program = self._program
+        while not isinstance(node, ast.Name):
+            name = method_name(node)
+            if isinstance(node, ast.Subscript) and column_key(program, node):
+                node = node.value
+            elif name in ("copy", "drop", "reset_index") or (self._strata and name == "fillna"):
+                require(name == "fillna" or self._lineage.aligned(node, receiver(node)), "rows are dropped")
+                node = receiver(node)
+            elif program.callee(node) == "pandas.get_dummies" and isinstance(node, ast.Call) and node.args:
+                encoded = literal_names(program, argument(node, None, "columns"))
+                prefixes = tuple(f"{column}_" for column in encoded or ())
+                names = literal_names(program, key) or ()
+                is_new = any(name.startswith(prefixes) if encoded else "_" in name for name in names)
+                require(not is_new, "the column may be a dummy")
+                node = node.args[0]
+            else:
+                raise Unproven("the column may be changed on the way")
+        return node
+
+    def _encoded(self, call: ast.Call) -> ast.expr | None:
+        """A label encoder numbers the classes in their sorted order."""
+        if (
+            method_name(call) != "fit_transform"
+            or step_class(self._program, receiver(call)) != "LabelEncoder"
+        ):
+            return None
+        return argument(call, 0, "y")
+
+    def _same_name(self, read: ast.Name, key: ast.expr | None) -> str | None:
+        """A name that holds there what this read sees."""
+        program, variables = self._program, self._program.variables
+        variable, seen = variables.variable(read.id, read), variables.definitions(read)
+        if program.function(read) is self._function:
+            is_same = set(seen) == set(variables.definitions_at(read.id, self._at))
+            is_same &= bool(seen) or program.qualified(read) is not None
+            is_import = program.qualified(read) is not None
+            return read.id if is_same and (is_import or not self._changes(read, self._at, key)) else None
+        if variables.variable(read.id, self._at) is variable and len(variable.bindings) <= 1:
+            is_early = all(
+                program.calls.moment(b) < program.calls.moment(self._at) for b in variable.bindings
+            )
+            if is_early and not variable.remote and not self._harmful(variable.changes, key):
+                return read.id
+        return self._as_parameter(read, key)
+
+    def _as_parameter(self, read: ast.Name, key: ast.expr | None) -> str | None:
+        """The parameter under which the function around the place received the value."""
+        program, variables = self._program, self._program.variables
+        function = program.function(self._at)
+        call = program.calls.sole_call(function)
+        if function is None or call is None or program.function(call) is not program.function(read):
+            return None
+        for parameter in [*function.args.args, *function.args.kwonlyargs]:
+            given = program.calls.passed(call, parameter)
+            if (
+                isinstance(given, ast.Name)
+                and variables.definitions(given) == variables.definitions(read)
+                and variables.definition_at(parameter.arg, self._at) is parameter
+                and not self._changes(read, call, key)
+                and not self._harmful(variables.variable(parameter.arg, self._at).changes, key)
+            ):
+                return parameter.arg
+        return None
+
+    def _changes(self, read: ast.Name, other: ast.AST | None, key: ast.expr | None) -> list[ast.Name]:
+        found = self._program.variables.changes_between(read.id, read, other or read)
+        return self._harmful([change for change in found if change is not read], key)
+
+    def _harmful(self, changes: list[ast.Name], key: ast.expr | None) -> list[ast.Name]:
+        touching = [change for change in changes if key is None or may_touch(self._program, change, key)]
+        return [change for change in touching if not (self._strata and key and self._keeps_classes(change))]
+
+    def _keeps_classes(self, change: ast.Name) -> bool:
+        """Filling and scaling columns that are not named one by one leaves the labels' classes alone."""
+        program = self._program
+        statement = program.statement(change)
+        words = {method_name(node) for node in ast.walk(statement)}
+        is_named = literal_names(program, written_key(program, change)) is not None
+        is_preparation = words & {"fillna", "fit_transform", "transform", "mean", "min", "clip"}
+        return not is_named and bool(is_preparation) and not words & _RELABELLING
+
+
+def operand(text: str) -> str:
+    """Text in a form that may stand inside any other expression."""
+    node = ast.parse(f"({text})", mode="eval").body
+    return text if isinstance(node, ast.Constant) else as_operand(node, text)
+
+
+def _counted(program: Program, node: ast.expr) -> ast.expr | None:
+    """`X` in `len(X)` and `X.shape[0]`."""
+    match node:
+        case ast.Subscript(value=ast.Attribute(value=table, attr="shape"), slice=ast.Constant(value=0)):
+            return table
+        case ast.Call(args=[ast.Attribute(value=table, attr="index")] | [table]) if (
+            program.callee(node) == "len"
+        ):
+            return table
+    return None

@@ -1,0 +1,107 @@
+"""Puts a split's results in order, and gives it a seed or strata."""
+
+import ast
+import re
+
+from leaklint.checks.leak import Leak
+from leaklint.flow.hints import role_hint
+from leaklint.rewrites.early.random_rows import SEED
+from leaklint.rewrites.rewrite import Rewrite, Unproven, require
+from leaklint.rewrites.syntax.editor import Editor
+from leaklint.rewrites.syntax.nodes import argument, has_unpacking, is_constant, method_name, receiver
+from leaklint.rewrites.syntax.program import Program
+from leaklint.rewrites.tables.forms import Forms
+from leaklint.rewrites.tables.holdout import Holdout, holdout, is_shuffled
+from leaklint.workflow.rows import Split
+
+_ROLE = re.compile(r"train(ing)?|test(ing)?|val(id(ation)?)?|_|(?<![a-z])(tr|te)(?![a-z])")
+_STRATIFIED = {"KFold": "StratifiedKFold", "ShuffleSplit": "StratifiedShuffleSplit"}
+
+
+def reorder_sides(program: Program, leak: Leak) -> Rewrite:
+    editor, split = Editor(program), holdout(program, leak.site.node)
+    targets = [name for part in split.parts for name in (part.train, part.test)]
+    pairs: dict[str, dict[bool, str]] = {}
+    for name in targets:
+        pairs.setdefault(_stem(name.id), {})[role_hint(name.id) == "train"] = name.id
+    require(
+        len(pairs) == len(split.parts) and all(len(pair) == 2 for pair in pairs.values()), "unclear names"
+    )
+    stems = [_stem(program.text(part.whole)) for part in split.parts]
+    in_order = stems if set(stems) == set(pairs) else sorted(pairs, key=lambda stem: stem == "y")
+    for target, name in zip(
+        targets, (pairs[stem][side] for stem in in_order for side in (True, False)), strict=True
+    ):
+        editor.replace(target, name)
+    # With the sides merely exchanged, the size may have been chosen to make up for it.
+    is_exchanged = role_hint(targets[0].id) != "train"
+    return editor.finish(automatic=not is_exchanged)
+
+
+def _stem(name: str) -> str:
+    return _ROLE.sub("", name.lower())
+
+
+def _own_call(program: Program, leak: Leak) -> ast.Call:
+    """The call that takes a split's settings: that of the splitter object, where there is one."""
+    splitter = leak.cause.splitter if isinstance(leak.cause, Split) else None
+    call = (splitter or leak.site).node
+    if call not in program or not isinstance(call, ast.Call) or has_unpacking(call):
+        raise Unproven("the split's settings are not written out")
+    return call
+
+
+def _set(editor: Editor, call: ast.Call, setting: str) -> None:
+    name, _, value = setting.partition("=")
+    if given := argument(call, None, name):
+        require(is_constant(given, None), "the setting is computed")
+        editor.replace(given, value)
+    else:
+        editor.add_argument(call, setting)
+
+
+def add_seed(program: Program, leak: Leak) -> Rewrite:
+    editor, call = Editor(program), _own_call(program, leak)
+    if program.callee(call).startswith("sklearn."):
+        require(len(call.args) < 3 or program.callee(call).endswith("_split"), "the seed may be given")
+        _set(editor, call, SEED)
+    elif method_name(call) == "sample" and program.view(Forms).of(receiver(call)) == "pandas":
+        _set(editor, call, SEED)
+    else:
+        require(method_name(call) == "randomSplit" and len(call.args) == 1, "it takes no plain seed")
+        _set(editor, call, "seed=0")
+    # A split that runs many times is meant to differ each time.
+    return editor.finish(automatic=program.calls.runs_once(call))
+
+
+def add_strata(program: Program, leak: Leak) -> Rewrite:
+    editor, call = Editor(program), _own_call(program, leak)
+    module, _, name = program.callee(call).rpartition(".")
+    if name in _STRATIFIED:
+        editor.replace(call.func, editor.imported(f"{module}.{_STRATIFIED[name]}", call))
+        use = leak.site.node
+        is_given_labels = isinstance(use, ast.Call) and (method_name(use) != "split" or argument(use, 1, "y"))
+        return editor.finish(automatic=bool(is_given_labels) and use is not call)
+    split = holdout(program, call)
+    require(is_shuffled(call), "strata need a shuffled split")
+    _set(editor, call, f"stratify={_labels(program, split)}")
+    return editor.finish(automatic=True)
+
+
+def _labels(program: Program, split: Holdout) -> str:
+    first, *others = (part.whole for part in split.parts)
+    require(not any(method_name(node) == "pop" for node in ast.walk(split.call)), "it would be popped twice")
+    if len(others) == 1:
+        return program.text(others[0])
+    names = {name for fit in program.analysis.workflow.fits for name in fit.label_names}
+    is_frame = isinstance(first, ast.Name) and program.view(Forms).of(first) == "pandas"
+    require(not others and is_frame and len(names) == 1, "the labels are not known")
+    name = names.pop()
+    stores = (
+        node.slice
+        for node in program.nodes
+        if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store)
+    )
+    later = (key for key in stores if program.position(key) > program.position(split.call))
+    require(not any(is_constant(key, name) for key in later), "the labels are made later")
+    return f"{program.text(first)}[{program.quoted(name)}]"

@@ -1,0 +1,1 @@
+"""Moves steps below the split that they stand above."""

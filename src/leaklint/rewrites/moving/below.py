@@ -1,0 +1,195 @@
+"""Splits the tables as they were before a step, then runs the step on the training side."""
+
+import ast
+
+from leaklint.checks.leak import Leak
+from leaklint.rewrites.early.division import first_cut
+from leaklint.rewrites.moving.chain import Chain, Link, is_display
+from leaklint.rewrites.moving.replay import replayed, side_name, wrappers
+from leaklint.rewrites.rewrite import Rewrite, Unproven, require
+from leaklint.rewrites.syntax.editor import Editor
+from leaklint.rewrites.syntax.lines import Lines
+from leaklint.rewrites.syntax.nodes import method_name, names_in, reads_in, receiver
+from leaklint.rewrites.syntax.program import Program
+from leaklint.rewrites.tables.holdout import holdout, strata
+from leaklint.rewrites.tables.lineage import Lineage
+from leaklint.rewrites.tables.safety import require_safe
+from leaklint.rewrites.tables.steps import additions
+
+
+def move_neatly(program: Program, leak: Leak) -> Rewrite:
+    """Only where nothing but the steps themselves changes."""
+    editor, chain = Editor(program), _chain(program, leak)
+    is_plain = not any(link.kind == "show" or wrappers(editor, link) for link in chain.links)
+    moved = {link.statement for link in chain.links}
+    empties = any(moved.issuperset(program.cell(statement).tree.body) for statement in moved)
+    is_needed = any(link.kind == "sample" for link in chain.links)  # no other rewrite gets past a sampler
+    require(
+        is_needed or (is_plain and not empties and not chain.strangers()), "fitting in place reads better"
+    )
+    return _move(editor, chain)
+
+
+def move_below(program: Program, leak: Leak) -> Rewrite:
+    return _move(Editor(program), _chain(program, leak))
+
+
+def repeat_below(program: Program, leak: Leak) -> Rewrite:
+    """Leaves the resampled tables to their other readers, and resamples the training side anew."""
+    editor, chain = Editor(program), _chain(program, leak)
+    needed = [link for link in chain.links if link.kind != "show"]
+    require(not any(link.learners for link in needed), "a step would be fitted twice")
+    is_kept = all(program.variables.same_at(lane.raw, chain.split.call) for lane in chain.lanes if lane.part)
+    require(is_kept, "the original rows are gone")
+    _require_same_inputs(chain, needed, set())
+    _split_raw(editor, chain)
+    lines = [
+        Lines(program, link.statement).dedented(line)
+        for link in needed
+        for line in replayed(editor, chain, link)
+    ]
+    editor.insert_after(chain.split.statement, "\n".join(lines))
+    return editor.finish(automatic=True)
+
+
+def _chain(program: Program, leak: Leak) -> Chain:
+    cut = first_cut(leak)
+    require(cut.side == 0, "the second side is trained on")
+    return Chain(program, leak.site.statement, holdout(program, cut.split.site.node))
+
+
+def _move(editor: Editor, chain: Chain) -> Rewrite:
+    program, split = editor.program, chain.split
+    moved = {link.statement for link in chain.links} - {split.statement}
+    require_safe(editor, [found for link in chain.links for found in link.learners])
+    _require_same_inputs(chain, chain.links, moved)
+    _split_raw(editor, chain)
+    code: list[str] = []
+    for link in chain.links:
+        lines = Lines(program, link.statement)
+        new = [lines.dedented(line) for line in replayed(editor, chain, link)]
+        if link.statement in moved:
+            code += _taken(editor, chain, link, new)
+        else:
+            code += new
+    following = Lines(program, split.statement)
+    is_followed = following.cell.source[following.end + 1 :].split("\n", 1)[0].strip()
+    is_paragraph = code[0].startswith("#")
+    editor.insert_after(
+        split.statement, "\n".join([""] * is_paragraph + code + [""] * (is_paragraph and bool(is_followed)))
+    )
+    strangers = [read for read in chain.strangers() if not _redirect(editor, chain, read)]
+    gone = {name.id for name in chain.tables if isinstance(name, ast.Name)}
+    return editor.finish(automatic=not strangers and not any(map(program.may_be_read_unseen, gone)))
+
+
+def _taken(editor: Editor, chain: Chain, link: Link, new: list[str]) -> list[str]:
+    """Removes a link, and gives its new lines with its comments and the line that makes its step."""
+    program, code = editor.program, []
+    if made := _maker(program, chain, link):
+        above = Lines(program, made)
+        code += [*above.comments_above, above.dedented(program.text(made)) + above.trailer]
+        editor.remove(made)
+    lines = Lines(program, link.statement)
+    lost = [comment for comment in lines.comments_inside if not any(comment in line for line in new)]
+    first = len(new) - 2 if link.kind == "both" else 0
+    new[first] += lines.trailer.lstrip(";")
+    editor.remove(link.statement)
+    return [*code, *lines.comments_above, *lost, *new]
+
+
+def _maker(program: Program, chain: Chain, link: Link) -> ast.stmt | None:
+    """`scaler = StandardScaler()` on the line above a link goes along within one cell."""
+    index = program.index(link.statement)
+    above = program.block(link.statement)[index - 1] if index else None
+    calls = [found.call for found in link.learners if found.kind == "step"]
+    steps = [receiver(call) for call in ([link.value] if link.kind == "sample" else calls)]
+    if (
+        not isinstance(above, ast.Assign)
+        or not program.callee(above.value)
+        or method_name(above.value) == "fit"
+    ):
+        return None
+    is_own = any(
+        isinstance(step, ast.Name) and [program.variables.definition(step)] == above.targets for step in steps
+    )
+    is_near = program.cell(above) is program.cell(chain.split.call) and Lines(program, above).stands_alone
+    if not is_own or not is_near or not program.variables.same_at(above.value, chain.split.call):
+        return None
+    own = {other.statement for other in chain.links}
+    readers = program.variables.readers(above.targets[0])
+    end = program.position(chain.split.call)
+    is_alone = all(program.statement(read) in own or program.position(read) > end for read in readers)
+    is_edited = link.kind != "sample" and any(additions(program, step) for step in steps)
+    return above if is_alone and not is_edited else None
+
+
+def _require_same_inputs(chain: Chain, links: list[Link], moved: set[ast.stmt]) -> None:
+    """What the links read besides each other must be the same below the split."""
+    program, variables = chain.program, chain.program.variables
+    split = chain.split.statement
+    sides = {name.id for part in chain.split.parts for name in (part.train, part.test)}
+    require(program.view(Lineage).stay(links[0].statement, split), "rows may change on the way")
+    for link in links:
+        if link.statement is split:
+            continue
+        passed = [statement for statement in program.between(link.statement, split) if statement not in moved]
+        names = [name for statement in passed for name in names_in(statement)]
+        written = {n.id for n in names if not isinstance(n.ctx, ast.Load) or variables.is_changed(n)}
+        written -= {name.id for name in names if isinstance(name.ctx, ast.Load) and program.qualified(name)}
+        calls = [node for statement in passed for node in ast.walk(statement) if program.calls.function(node)]
+        for name in names_in(link.statement):
+            if name in chain.tables or chain.tables.keys() & set(variables.definitions(name)):
+                continue
+            is_table = any(program.within(name, read) for read in link.reads)
+            require(name.id not in written and (is_table or name.id not in sides), "an input changes")
+            is_handed = any(read.id == name.id for call in calls for read in reads_in(call))
+            variable = variables.variable(name.id, name)
+            is_shared = any(variables.runs_later(read, variable) for read in variable.reads)
+            require(
+                program.qualified(name) or not (is_handed or (calls and is_shared)), "a function may use it"
+            )
+    for lane in chain.lanes:
+        source = program.calls.resolved(lane.raw)
+        is_lazy = isinstance(source, ast.GeneratorExp) or program.callee(source) in ("map", "open", "filter")
+        require(not is_lazy, "the rows can be read only once")
+
+
+def _split_raw(editor: Editor, chain: Chain) -> None:
+    program = editor.program
+    for lane in chain.lanes:
+        if lane.part and lane.part.whole is not lane.raw and lane.latest is not None:
+            editor.replace(lane.part.whole, program.text(lane.raw))
+    for keyword in chain.split.call.keywords:
+        for read in reads_in(keyword.value):
+            if own := chain.lane_of(read):
+                is_labels = read is strata(chain.split.call) and any(
+                    link.kind == "sample" and link.writes[1] is own for link in chain.links
+                )
+                require(is_labels, "the split's settings depend on the step")
+                editor.replace(read, program.text(own.raw))
+            require(not chain.figures & set(program.variables.definitions(read)), "it needs the statistic")
+
+
+def _redirect(editor: Editor, chain: Chain, read: ast.Name) -> bool:
+    """Below the split, what printed the resampled rows now prints the training side."""
+    program, statement = editor.program, editor.program.statement(read)
+    if not any(link.kind == "sample" for link in chain.links) or not program.dominates(
+        chain.split.call, read
+    ):
+        return False
+    try:
+        lane = chain.lane_of(read)
+    except Unproven:
+        return False
+    if lane is None or lane.part is None:
+        return False
+    outer = program.parent(read)
+    is_layout = isinstance(outer, ast.Attribute) and (
+        outer.attr == "columns" or ast.unparse(program.parent(outer) or outer).endswith(".shape[1]")
+    )
+    is_shown = isinstance(statement, ast.Expr) and is_display(program, statement)
+    is_live = program.variables.definition_at(side_name(lane), read) is lane.part.train
+    if is_live and (is_layout or is_shown):
+        editor.replace(read, side_name(lane))
+    return is_live and (is_layout or is_shown)

@@ -1,0 +1,49 @@
+"""Where resampling cannot be moved for sure: the same on the training rows, to apply by hand."""
+
+import ast
+
+from leaklint.checks.leak import Leak
+from leaklint.rewrites.early.division import first_cut
+from leaklint.rewrites.early.sketch import sketch_training_rows
+from leaklint.rewrites.moving.chain import SAMPLING
+from leaklint.rewrites.rewrite import Rewrite, Unproven
+from leaklint.rewrites.syntax.editor import Editor, substituted
+from leaklint.rewrites.syntax.lines import Lines
+from leaklint.rewrites.syntax.nodes import arguments, method_name, receiver, root_name
+from leaklint.rewrites.syntax.program import Program
+from leaklint.rewrites.tables.holdout import holdout
+
+
+def suggest_resampling_below(program: Program, leak: Leak) -> Rewrite:
+    call = leak.site.node
+    try:
+        return _sampler_below(Editor(program), leak)
+    except Unproven:
+        editor = Editor(program)
+    is_method = method_name(call) not in (None, *SAMPLING) and not program.callee(call)
+    given = [receiver(call)] if is_method else call.args if isinstance(call, ast.Call) else [call]
+    parts = [part for one in given for part in getattr(one, "elts", [one])]
+    tables = [name for part in parts if (name := root_name(part)) and not program.qualified(name)]
+    if not tables:
+        raise Unproven("no table is named")
+    names = sketch_training_rows(editor, leak, tables)
+    for table in tables:
+        editor.replace(table, names[table.id])
+    return editor.finish(automatic=False)
+
+
+def _sampler_below(editor: Editor, leak: Leak) -> Rewrite:
+    program, call = editor.program, leak.site.node
+    split = holdout(program, first_cut(leak).split.site.node)
+    if (
+        not isinstance(call, ast.Call)
+        or method_name(call) not in SAMPLING
+        or len(split.parts) != len(arguments(call))
+    ):
+        raise Unproven("no sampler takes what is split")
+    sides = [part.train.id for part in split.parts]
+    moved = substituted(program, call, dict(zip(arguments(call), sides, strict=True)))
+    editor.replace(call, ", ".join(map(program.text, arguments(call))))
+    line = Lines(program, leak.site.statement).dedented(f"{', '.join(sides)} = {moved}")
+    editor.insert_after(split.statement, line)
+    return editor.finish(automatic=False)

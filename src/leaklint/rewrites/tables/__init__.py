@@ -1,0 +1,1 @@
+"""What the syntax alone shows about tables. Where the flow analysis may guess, this must be sure."""

@@ -1,0 +1,137 @@
+"""Tells a choice of columns from a choice of rows."""
+
+import ast
+
+from leaklint.rewrites.syntax.nodes import argument, is_constant, method_name, receiver
+from leaklint.rewrites.syntax.program import Program
+from leaklint.rewrites.syntax.variables import Binding
+
+_LISTINGS = frozenset({"list", "sorted", "set", "tuple"})
+_MOST_STEPS = 12
+
+
+def is_whole_slice(node: ast.AST) -> bool:
+    return isinstance(node, ast.Slice) and not (node.lower or node.upper or node.step)
+
+
+def is_along_columns(call: ast.Call, position: int | None) -> bool:
+    axis = argument(call, position, "axis")
+    is_last = isinstance(axis, ast.UnaryOp) and is_constant(axis.operand, 1)
+    return is_last or is_constant(axis, 1) or is_constant(axis, "columns")
+
+
+def drops_columns(call: ast.Call) -> bool:
+    if argument(call, None, "index") is not None:
+        return False
+    return argument(call, None, "columns") is not None or is_along_columns(call, 1)
+
+
+def column_key(program: Program, node: ast.AST) -> ast.expr | None:
+    """`key` in `df[key]`, `df.loc[:, key]` and `X[:, key]`, where every row is surely kept."""
+    if not isinstance(node, ast.Subscript):
+        return None
+    key = node.slice
+    if isinstance(key, ast.Tuple):
+        return key.elts[-1] if key.elts and is_whole_slice(key.elts[0]) else None
+    is_indexer = isinstance(node.value, ast.Attribute) and node.value.attr in ("loc", "iloc", "at", "iat")
+    return key if not is_indexer and names_columns(program, key) else None
+
+
+def names_columns(program: Program, key: ast.expr, steps: int = _MOST_STEPS) -> bool:
+    """Whether a key surely holds one column name or several."""
+
+    def holds(node: ast.expr | None) -> bool:
+        return node is not None and steps > 0 and names_columns(program, node, steps - 1)
+
+    def binds(binding: Binding) -> bool:
+        loop = program.parent(binding)
+        if isinstance(loop, ast.For | ast.comprehension):
+            return holds(loop.iter) or _is_frame_walk(loop)
+        if isinstance(loop, ast.AugAssign):
+            return holds(loop.value)
+        if isinstance(loop, ast.Tuple) and isinstance(outer := program.parent(loop), ast.For):
+            is_counted = program.callee(outer.iter) == "enumerate" and loop.elts[-1] is binding
+            return is_counted and isinstance(outer.iter, ast.Call) and holds(argument(outer.iter, 0))
+        return holds(program.calls.source(binding))
+
+    match key:
+        case ast.Constant(value=str()) | ast.JoinedStr() | ast.Attribute(attr="columns"):
+            return True
+        case ast.List(elts=parts) | ast.Tuple(elts=parts):
+            return all(holds(part.value if isinstance(part, ast.Starred) else part) for part in parts)
+        case ast.ListComp(elt=inner) | ast.Subscript(value=inner) | ast.Attribute(value=inner, attr="values"):
+            return holds(inner)
+        case ast.BinOp(op=ast.Add() | ast.Sub()):
+            return holds(key.left) or holds(key.right)
+        case ast.Name():
+            bindings = program.variables.definitions(key)
+            return bool(bindings) and all(map(binds, bindings))
+        case ast.Call() if method_name(key) in ("tolist", "to_list", "drop", "difference", "copy"):
+            return holds(receiver(key))
+        case ast.Call():
+            return program.callee(key) in _LISTINGS and holds(argument(key, 0))
+    return False
+
+
+def _is_frame_walk(loop: ast.For | ast.comprehension) -> bool:
+    return method_name(loop.iter) == "select_dtypes"
+
+
+def literal_names(program: Program, key: ast.expr | None) -> frozenset[str] | None:
+    """Every name that a key may hold, where all are literal."""
+    if isinstance(key, ast.Name):
+        binding = program.variables.definition(key)
+        if program.variables.variable(key.id, key).changes or binding is None:
+            return None
+        loop = program.parent(binding)
+        source = loop.iter if isinstance(loop, ast.For | ast.comprehension) else program.calls.source(binding)
+        return literal_names(program, source)
+    if isinstance(key, ast.Constant) and isinstance(key.value, str):
+        return frozenset([key.value])
+    if isinstance(key, ast.List | ast.Tuple):
+        parts = key.elts
+    elif isinstance(key, ast.BinOp) and isinstance(key.op, ast.Add) and isinstance(key.right, ast.List):
+        parts = [key.left, key.right]
+    else:
+        return None
+    found = [literal_names(program, part) for part in parts]
+    return None if None in found else frozenset(name for names in found for name in names or ())
+
+
+def written_key(program: Program, change: ast.Name) -> ast.expr | None:
+    """The key of the columns that a change writes: `c` in `df[c] = 0` and in `df.loc[mask, c] = 0`."""
+    parent = program.parent(change)
+    if isinstance(parent, ast.Subscript):
+        return parent.slice if names_columns(program, parent.slice) else None
+    outer = program.parent(parent) if parent else None
+    if not isinstance(parent, ast.Attribute):
+        return None
+    if parent.attr in ("loc", "at") and isinstance(outer, ast.Subscript):
+        return outer.slice.elts[-1] if isinstance(outer.slice, ast.Tuple) else None
+    if isinstance(outer, ast.Call) and outer.func is parent:
+        values = argument(outer, 0, "value")
+        if parent.attr == "fillna" and isinstance(values, ast.Dict) and all(values.keys):
+            return ast.List([key for key in values.keys if key])
+        is_removal = parent.attr == "pop" or (parent.attr == "drop" and drops_columns(outer))
+        return argument(outer, 0, "columns", "labels") if is_removal else None
+    return None if parent.attr in ("columns", "index", "iloc", "iat", "values") else ast.Constant(parent.attr)
+
+
+def read_key(program: Program, read: ast.Name) -> ast.expr | None:
+    """The key of the only columns that a read looks at."""
+    parent = program.parent(read)
+    if isinstance(parent, ast.Attribute) and parent.attr == "loc":
+        return column_key(program, program.parent(parent) or parent)
+    if isinstance(parent, ast.Attribute):
+        outer = program.parent(parent)
+        is_called = isinstance(outer, ast.Call) and outer.func is parent
+        is_column = not is_called and parent.attr not in ("values", "iloc", "T", "index", "columns", "shape")
+        return ast.Constant(parent.attr) if is_column else None
+    is_base = isinstance(parent, ast.Subscript) and parent.value is read
+    return column_key(program, parent) if parent and is_base else None
+
+
+def may_touch(program: Program, change: ast.Name, key: ast.expr | None) -> bool:
+    """Whether a change may write any of the columns that a key names."""
+    written, read = literal_names(program, written_key(program, change)), literal_names(program, key)
+    return written is None or read is None or bool(written & read)

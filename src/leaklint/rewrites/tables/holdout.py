@@ -1,0 +1,50 @@
+"""A call of `train_test_split` whose results are unpacked into names."""
+
+import ast
+from typing import NamedTuple
+
+from leaklint.rewrites.rewrite import Unproven, require
+from leaklint.rewrites.syntax.nodes import argument, has_unpacking, is_constant
+from leaklint.rewrites.syntax.program import Program
+from leaklint.rewrites.tables.lineage import is_holdout_call
+
+
+class Part(NamedTuple):
+    """One table that is split."""
+
+    whole: ast.expr
+    train: ast.Name
+    test: ast.Name
+
+
+class Holdout(NamedTuple):
+    call: ast.Call
+    statement: ast.Assign
+    parts: list[Part]
+
+
+def splitting_call(program: Program, node: ast.AST) -> ast.Call:
+    if node not in program or not isinstance(node, ast.Call) or not is_holdout_call(program, node):
+        raise Unproven("the split is not a `train_test_split` of this file")
+    require(node.args and not has_unpacking(node), "the split's arguments are not written out")
+    return node
+
+
+def holdout(program: Program, node: ast.AST) -> Holdout:
+    call = splitting_call(program, node)
+    statement = program.parent(call)
+    match statement:
+        case ast.Assign(targets=[ast.Tuple(elts=targets) | ast.List(elts=targets)]):
+            names = [target for target in targets if isinstance(target, ast.Name)]
+            require(len(names) == len(targets) == 2 * len(call.args), "the sides are not plain names")
+            return Holdout(call, statement, list(map(Part, call.args, names[::2], names[1::2])))
+    raise Unproven("the split is not unpacked")
+
+
+def strata(call: ast.Call) -> ast.expr | None:
+    given = argument(call, None, "stratify")
+    return None if is_constant(given, None) else given
+
+
+def is_shuffled(call: ast.Call) -> bool:
+    return not is_constant(argument(call, None, "shuffle"), False)

@@ -1,0 +1,97 @@
+"""Finds the calls of a statement that learn from rows."""
+
+import ast
+from typing import Literal, NamedTuple
+
+from leaklint.rewrites.syntax.nodes import argument, is_constant, method_name, receiver
+from leaklint.rewrites.syntax.program import Program
+from leaklint.rewrites.tables import vocabulary as known
+from leaklint.rewrites.tables.columns import is_along_columns
+
+_FITTING = frozenset({"fit", "fit_on_texts", "fit_predict", "fit_transform"})
+_NUMBERS = frozenset({"float", "int", "len", "round", "abs", "numpy.sqrt", "numpy.abs", "numpy.maximum"})
+_MOST_STEPS = 12
+
+
+class Learner(NamedTuple):
+    call: ast.Call
+    kind: Literal["step", "statistic", "function"]
+    name: str  # of the method or function
+    data: ast.expr
+    labels: ast.expr | None = None
+
+    @property
+    def tables(self) -> list[ast.expr]:
+        return [self.data, self.labels] if self.labels else [self.data]
+
+    @property
+    def applies(self) -> str | None:
+        """The method that applies what this call both fits and applies."""
+        return {"fit_transform": "transform", "fit_predict": "predict"}.get(self.name)
+
+
+def learner(program: Program, call: ast.AST) -> Learner | None:
+    if not isinstance(call, ast.Call):
+        return None
+    if qualified := program.callee(call):
+        return _function(call, qualified)
+    name = method_name(call)
+    if name in _FITTING and (data := argument(call, 0, "X", "raw_documents", "texts", "y")):
+        labels = argument(call, 1, "y")
+        is_given = labels is not None and labels is not data and not is_constant(labels, None)
+        return Learner(call, "step", name, data, labels if is_given else None)
+    if name in known.STATISTICS and not is_along_columns(call, 1 if name == "quantile" else 0):
+        other = argument(call, 0, "other") if name in ("corr", "corrwith", "cov") else None
+        return Learner(
+            call, "statistic", name, receiver(call), None if isinstance(other, ast.Constant) else other
+        )
+    return None
+
+
+def _function(call: ast.Call, qualified: str) -> Learner | None:
+    package, name = qualified.partition(".")[0], qualified.rpartition(".")[2]
+    data = argument(call, 0, "a", "X", "data")
+    if data is None:
+        return None
+    if name == "zscore" or (package == "sklearn" and name in known.STEP_FUNCTIONS):
+        return None if is_along_columns(call, 1) else Learner(call, "function", name, data)
+    if qualified in ("min", "max"):
+        return Learner(call, "statistic", name, data) if len(call.args) == 1 else None
+    if package in ("numpy", "scipy", "statistics") and name in known.STATISTICS and name != "cov":
+        axis = 2 if name.endswith(("percentile", "quantile")) else 1
+        return None if is_along_columns(call, axis) else Learner(call, "statistic", name, data)
+    return None
+
+
+def learners_in(program: Program, statement: ast.stmt) -> list[Learner]:
+    """Inner calls first. Of a compound statement, only those in its header."""
+    own = (node for node in ast.walk(statement) if isinstance(node, ast.Call))
+    found = (learner(program, call) for call in own if program.statement(call) is statement)
+    return sorted(filter(None, found), key=lambda one: (one.call.end_lineno, one.call.end_col_offset))
+
+
+def is_figure(program: Program, node: ast.expr, steps: int = _MOST_STEPS) -> bool:
+    """Whether a value surely has no rows: a constant, a statistic, or what is made of those."""
+
+    def holds(*parts: ast.expr | None) -> bool:
+        return steps > 0 and all(part is not None and is_figure(program, part, steps - 1) for part in parts)
+
+    match node:
+        case ast.Constant() | ast.Attribute(attr="nan" | "pi" | "inf"):
+            return True
+        case ast.Name():
+            bindings = program.variables.definitions(node)
+            parts = [program.calls.source(b) or (program.calls.unpacked(b) or [None])[0] for b in bindings]
+            return bool(parts) and holds(*parts)
+        case ast.BinOp():
+            return holds(node.left, node.right)
+        case ast.UnaryOp(operand=inner) | ast.Subscript(value=inner) | ast.Attribute(value=inner):
+            return holds(inner)
+        case ast.Call() if found := learner(program, node):
+            is_window = method_name(found.data) in ("rolling", "expanding", "ewm")
+            return found.kind == "statistic" and not is_window
+        case ast.Call() if name := program.callee(node):
+            return name == "len" or (name in _NUMBERS and holds(*node.args))
+        case ast.Call() if method_name(node):
+            return holds(receiver(node))
+    return False

@@ -1,0 +1,95 @@
+"""What a fitted step is made of, and whether it can be fitted on fewer rows than it transforms."""
+
+import ast
+import re
+
+from leaklint.rewrites.rewrite import Unproven, require
+from leaklint.rewrites.syntax.editor import Editor
+from leaklint.rewrites.syntax.nodes import argument, arguments, has_unpacking, method_name, receiver
+from leaklint.rewrites.syntax.program import Program
+from leaklint.rewrites.tables import vocabulary as known
+
+
+def constructor(program: Program, step: ast.expr) -> ast.Call | None:
+    """The call that made a step."""
+    made = program.calls.resolved(step)
+    while method_name(made) in ("fit", "set_output", "set_params") and not program.callee(made):
+        made = program.calls.resolved(receiver(made))
+    return made if isinstance(made, ast.Call) and program.callee(made) else None
+
+
+def step_class(program: Program, step: ast.expr) -> str | None:
+    """The name of a step's class, where that is of scikit-learn or Keras."""
+    name = program.callee(constructor(program, step))
+    is_known = name.startswith(("sklearn.", "imblearn.pipeline.", "keras.", "tensorflow."))
+    return name.rpartition(".")[2] if is_known else None
+
+
+def additions(program: Program, step: ast.expr) -> list[tuple[ast.Call, str]]:
+    """The arguments that a step needs to transform rows that it was not fitted on."""
+    made, name = constructor(program, step), step_class(program, step)
+    if made is None or name is None:
+        options = _options(program, step)
+        require(options, "the step's class is not known")
+        return [addition for option in options for addition in additions(program, option)]
+    if name in known.COMPOSITE_STEPS:
+        return [addition for part in _parts(program, made) for addition in additions(program, part)]
+    if name in known.UNSEEN_CATEGORIES:
+        policy = argument(made, None, "handle_unknown")
+        if argument(made, 0, "categories") or (isinstance(policy, ast.Constant) and policy.value != "error"):
+            return []
+        require(policy is None and not has_unpacking(made), "the encoder refuses new categories")
+        require(not argument(made, None, "dtype") or name == "OneHotEncoder", "the type may not hold -1")
+        return [(made, text) for text in known.UNSEEN_CATEGORIES[name]]
+    require(name in known.SAFE_STEPS, "the step may not transform new rows")
+    words = program.view(_words)
+    require(name not in known.KEEPS_ROWS or not words & {"labels_", "embedding_"}, "its own rows are read")
+    if name == "MinMaxScaler" and words & known.NEEDS_POSITIVE and not argument(made, None, "clip"):
+        return [(made, "clip=True")]
+    return []
+
+
+def _words(program: Program) -> set[str]:
+    return {getattr(node, "attr", None) or getattr(node, "id", "") for node in program.nodes}
+
+
+def _options(program: Program, step: ast.expr) -> list[ast.expr]:
+    """The steps that branches choose between."""
+    if isinstance(step, ast.IfExp):
+        return [step.body, step.orelse]
+    bindings = program.variables.definitions(step) if isinstance(step, ast.Name) else []
+    values = [program.variables.assigned(binding) for binding in bindings]
+    made = [value for value in values if isinstance(value, ast.IfExp) or program.callee(value)]
+    return [value for value in made if value] if len(made) == len(values) else []
+
+
+def _parts(program: Program, composite: ast.Call) -> list[ast.expr]:
+    is_listed = not program.callee(composite).rpartition(".")[2].startswith("make_")
+    entries = composite.args
+    if is_listed:
+        given = argument(composite, 0, "steps", "transformers", "transformer_list")
+        listing = program.calls.resolved(given) if given else None
+        is_grown = isinstance(given, ast.Name) and program.variables.variable(given.id, given).changes
+        if not isinstance(listing, ast.List | ast.Tuple) or is_grown:
+            raise Unproven("the steps are not listed")
+        entries = listing.elts
+    parts = [entry.elts[is_listed] if isinstance(entry, ast.Tuple) else entry for entry in entries]
+    parts += [given for given in arguments(composite) if given is argument(composite, None, "remainder")]
+    return [part for part in parts if not isinstance(part, ast.Constant)]
+
+
+def let_pass_new_rows(editor: Editor, steps: list[ast.expr]) -> None:
+    """Raises `Unproven` unless each step can transform rows that it was not fitted on."""
+    needed: dict[ast.Call, list[str]] = {}
+    for call, text in dict.fromkeys(pair for step in steps for pair in additions(editor.program, step)):
+        needed.setdefault(call, []).append(text.replace('"', editor.program.quote))
+    for call, texts in needed.items():
+        editor.add_argument(call, ", ".join(texts))
+
+
+def name_for(editor: Editor, step: ast.expr) -> str:
+    """A new name for a step that has none: `scaler`, or else `standard_scaler`."""
+    made = step_class(editor.program, step) or "Step"
+    words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z][a-z]*", made)]
+    short = "selector" if words[0] == "select" else words[-1] if words[-1].endswith("er") else "_".join(words)
+    return editor.fresh(short, "_".join(words))

@@ -1,0 +1,76 @@
+"""Library calls that the rewrites can vouch for. Anything else may do anything to rows."""
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# Methods whose result for a row depends on that row alone.
+ROW_WISE_METHODS = _words(
+    """abs add add_prefix add_suffix assign astype between clip copy div divide eq fillna ge gt infer_objects
+    isin isna isnull le lt map mask mul multiply ne notna notnull pow rename replace round select_dtypes sub
+    subtract to_frame to_list to_numpy toarray todense tolist truediv where applymap"""
+)
+# Methods that keep the rows and their order, but read other rows or renumber them.
+ROW_KEEPING_METHODS = _words(
+    """bfill cumprod cumsum diff ffill interpolate pct_change pop rank reset_index set_index shift tocsr
+    convert_dtypes"""
+)
+ROW_WISE_FUNCTIONS = _words(
+    """abs list numpy.abs numpy.array numpy.asarray numpy.ascontiguousarray numpy.clip numpy.copy numpy.exp
+    numpy.expm1 numpy.float32 numpy.float64 numpy.isnan numpy.log numpy.log10 numpy.log1p numpy.log2
+    numpy.maximum numpy.minimum numpy.nan_to_num numpy.round numpy.sqrt numpy.square numpy.where numpy.tanh
+    pandas.isna pandas.isnull pandas.to_datetime pandas.to_numeric"""
+)
+# By the last part of their name, in any library. They keep the rows of their first argument.
+ROW_KEEPING_FUNCTIONS = _words(
+    """DataFrame Series add_constant csr_matrix cut get_dummies maxabs_scale minmax_scale pad_sequences qcut
+    robust_scale scale to_categorical zscore"""
+)
+APPLYING_METHODS = _words(
+    "fit_predict fit_transform inverse_transform predict predict_proba texts_to_sequences transform"
+)
+# Statistics that mean the same on fewer rows. Sums and counts do not.
+STATISTICS = _words(
+    """amax amin corr corrwith cov kurt kurtosis max mean median min mode nanmax nanmean nanmedian nanmin
+    nanpercentile nanquantile nanstd nanvar percentile ptp quantile skew std var"""
+)
+# Filling gaps with one of these leaves it as it was.
+CENTRES = _words("mean median mode nanmean nanmedian")
+ROW_CHANGING_METHODS = _words("drop drop_duplicates dropna query sort sort_index sort_values")
+FRAME_ATTRIBUTES = _words(
+    "T at attrs axes columns dtypes empty iat iloc index loc ndim plot shape size style"
+)
+PANDAS_ONLY = _words("dropna iloc isna isnull loc select_dtypes value_counts fillna info dtypes to_csv")
+
+# Steps for which fitting on some rows, then transforming any rows, works and means the same.
+SAFE_STEPS = _words(
+    """Binarizer CountVectorizer FactorAnalysis FastICA FeatureAgglomeration GaussianRandomProjection
+    GenericUnivariateSelect IncrementalPCA Isomap IterativeImputer Imputer KBinsDiscretizer KernelPCA KMeans
+    KNNImputer LatentDirichletAllocation LinearDiscriminantAnalysis MaxAbsScaler MiniBatchKMeans MinMaxScaler
+    NeighborhoodComponentsAnalysis NMF Normalizer Nystroem PCA PolynomialFeatures PowerTransformer
+    QuantileTransformer RBFSampler RFE RFECV RobustScaler SelectFdr SelectFpr SelectFromModel SelectFwe
+    SelectKBest SelectPercentile SequentialFeatureSelector SimpleImputer SparsePCA SparseRandomProjection
+    SplineTransformer StandardScaler TfidfTransformer TfidfVectorizer TruncatedSVD VarianceThreshold
+    DictVectorizer GaussianMixture Tokenizer"""
+)
+# The same, once these arguments let them pass categories that they have not seen.
+UNSEEN_CATEGORIES = {
+    "OneHotEncoder": ('handle_unknown="ignore"',),
+    "OrdinalEncoder": ('handle_unknown="use_encoded_value"', "unknown_value=-1"),
+}
+KEEPS_ROWS = _words("Isomap KMeans MiniBatchKMeans")  # in an attribute, one entry for each row fitted on
+NEEDS_POSITIVE = _words("ComplementNB MultinomialNB NMF boxcox chi2")
+COMPOSITE_STEPS = _words(
+    "ColumnTransformer FeatureUnion Pipeline make_column_transformer make_pipeline make_union"
+)
+SPARSE_STEPS = _words(
+    "CountVectorizer DictVectorizer KBinsDiscretizer OneHotEncoder TfidfTransformer TfidfVectorizer"
+)
+# Functions that fit and apply a step in one go.
+STEP_FUNCTIONS = {
+    "scale": "StandardScaler",
+    "minmax_scale": "MinMaxScaler",
+    "maxabs_scale": "MaxAbsScaler",
+    "robust_scale": "RobustScaler",
+}
