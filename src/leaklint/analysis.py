@@ -1,11 +1,19 @@
 """One document through the flow analysis and the checks."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from leaklint.checks.leak import Leak
+from leaklint.checks.resolve import find_leaks, to_finding
 from leaklint.documents.model import Document
 from leaklint.finding import Finding, Problem
+from leaklint.flow.interpreter import interpret
+from leaklint.workflow.events import Workflow
+
+# The readers refuse trees that would need more frames than this.
+RECURSION_LIMIT = 40_000
 
 
 @dataclass(slots=True)
@@ -14,8 +22,19 @@ class Analysis:
     findings: list[Finding]  # every level; some may stand in an imported file
     problems: list[Problem]
     imported: list[Document]  # the project's own modules that were followed
+    leaks: list[Leak]  # the evidence for each finding, in the same order
+    workflow: Workflow
+    libraries: Mapping[str, Any] | None
 
 
 def analyse(document: Document, libraries: Mapping[str, Any] | None = None) -> Analysis:
     """`libraries` is a team's own table, in the form of the files in rules/libraries."""
-    raise NotImplementedError
+    usual_limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(usual_limit, RECURSION_LIMIT))
+    try:
+        workflow, imported = interpret(document, libraries)
+    finally:
+        sys.setrecursionlimit(usual_limit)
+    leaks = find_leaks(workflow, document.path)
+    findings = [to_finding(leak) for leak in leaks]
+    return Analysis(document, findings, workflow.problems, imported, leaks, workflow, libraries)

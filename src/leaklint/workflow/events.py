@@ -63,7 +63,6 @@ class Fit:
         self.lesson = lesson
         self.rows = lesson.rows
 
-
     @property
     def label_names(self) -> frozenset[str]:
         return self.lesson.reads
@@ -106,6 +105,7 @@ class Score(Mark):
     trains = False  # a loss that drives the training
     cutoffs: tuple[Cutoff, ...] = ()
     settled: Score | None = None  # stands for one figure of the series
+    series_of: Score | None = None  # the reverse
 
     def __init__(self, site: Site, predictions: list[Prediction], rows: Rows | None, labels: Input) -> None:
         self.site = site
@@ -161,6 +161,7 @@ class Grouping(NamedTuple):
     site: Site
     rows: Rows
     ignored_by: Split | None  # the split that was given `groups=` and has no use for them
+    explodes: bool = False  # each row became several
 
 
 class Workflow:

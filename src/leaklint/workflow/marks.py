@@ -64,7 +64,7 @@ LessonKind = Literal[
     "weights",  # of the classes
 ]
 MINOR_LESSONS = frozenset({"categories", "dummies", "gaps", "weights"})
-Purpose = Literal["fill", "scale", "compare"]
+Purpose = Literal["fill", "scale", "compare", "select"]
 
 
 class Lesson(Mark):
@@ -72,7 +72,9 @@ class Lesson(Mark):
 
     supervised = False  # was handed labels
     relates = False  # ties columns to each other, so it passes on a label that it reads
+    per_group = False
     fitted: Hashable = None  # the object that holds it, if any
+    within: frozenset[str] = frozenset()  # columns by whose values it kept rows apart
 
     def __init__(self, site: Site, kind: LessonKind, rows: Rows, reads: frozenset[str]) -> None:
         self.site = site
@@ -90,6 +92,8 @@ class Fact(Mark):
 
 class Origin(Fact):
     """Computed from the row's own value in this column."""
+
+    sources: Marks = NO_MARKS  # what it was computed from, where the program wrote it
 
     def __init__(self, site: Site, name: str, schema: object) -> None:
         self.site = site
@@ -127,6 +131,14 @@ class Aligned(Fact):
 
 class Unsure(Fact):
     """Went through code that could not be followed, or differs between paths."""
+
+
+class Tag(Fact):
+    """The same constant in every row."""
+
+    def __init__(self, site: Site, value: object) -> None:
+        self.site = site
+        self.value = value
 
 
 class Loop(Mark):

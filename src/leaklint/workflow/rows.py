@@ -60,6 +60,7 @@ class Split:
     moving: Loop | None = None  # the loop that slides a span
     test: Literal["", "equal", "range", "missing"] = ""  # what a mask asks
     columns: frozenset[str] = frozenset()  # that a mask reads
+    value: Hashable = None  # that a mask compares them with
     marks: Marks = frozenset()  # what shaped a mask
     splitter: Site | None = None  # where the splitter object was made
     size: float | None = None  # of side 1, where it is a literal
@@ -105,11 +106,13 @@ class Rows:
         "given_hint",
         "last_cut",
         "name",
+        "named_by_index",
         "parent",
         "parts",
         "paths",
         "resamplings",
         "splits",
+        "tags",
     )
 
     def __init__(
@@ -123,7 +126,9 @@ class Rows:
         self.resamplings = resamplings
         self.last_cut: Cut | None = None
         self.parts: tuple[Rows, ...] = ()  # what was joined, in order
+        self.tags: dict[str, list[object]] = {}  # columns that hold one constant for each part
         self.name: str | None = None  # the first variable that held these rows
+        self.named_by_index = False  # then a table's name is still welcome
         self.given_hint: Hint | None = None
         self.children: dict[Hashable, Rows] = {}
         self.splits: dict[Hashable, Split] = {}  # so that the same division twice is one split

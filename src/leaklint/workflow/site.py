@@ -78,6 +78,10 @@ class Site:
         return self._quote(callee.value if isinstance(callee, ast.Attribute) else callee)
 
     @property
+    def is_plain_call(self) -> bool:
+        return isinstance(self.node, ast.Call) and isinstance(self.node.func, ast.Name)
+
+    @property
     def argument(self) -> str | None:
         """`X` in `scaler.fit(X)`."""
         if not isinstance(self.node, ast.Call):

@@ -59,7 +59,7 @@ def find_trials(workflow: Workflow) -> list[Trial]:
 def judged_rows(score: Score, prediction: Prediction) -> Rows | None:
     """The rows of a prediction that a score really compares."""
     predicted, compared = prediction.features.rows, score.rows
-    if predicted is None or predicted.source.kind == "made" and not _shares_source(predicted, score):
+    if predicted is None or (predicted.source.kind == "made" and not _shares_source(predicted, score)):
         return score.labels.rows  # a forecast has no rows of its own
     for narrower in (compared, score.labels.rows):
         if narrower is not None and predicted.contains(narrower) and not narrower.contains(predicted):
@@ -78,17 +78,14 @@ def _trial_of(site: Site, fit: Fit, prediction: Prediction, held: Rows) -> Trial
 
 
 def _scored(workflow: Workflow) -> Iterator[Trial]:
-    seen = set()
     for score in workflow.scores:
         for prediction in () if score.trains else score.predictions:
             fit, held = prediction.fit, judged_rows(score, prediction)
             if fit is None or held is None or fit.site.excludes(prediction.site):
                 continue
-            if (prediction, held) not in seen:
-                seen.add((prediction, held))
-                trial = _trial_of(score.site, fit, prediction, held)
-                trial.score = score
-                yield trial
+            trial = _trial_of(score.site, fit, prediction, held)
+            trial.score = score
+            yield trial
 
 
 def _only_predicted(workflow: Workflow, scored: set[Prediction | None]) -> Iterator[Trial]:

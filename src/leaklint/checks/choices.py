@@ -1,0 +1,166 @@
+"""LL301-LL303: settings, epochs and thresholds chosen on test rows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from leaklint.checks.leak import Leak, Stop
+from leaklint.checks.wording import model_name, named, path_of
+from leaklint.finding import Level
+from leaklint.workflow.events import Pick, Score
+from leaklint.workflow.marks import Loop, has
+from leaklint.workflow.roles import Roles, apart
+from leaklint.workflow.trials import Trial
+
+USUAL_THRESHOLDS = (0.0, 0.5)
+CODES = {"setting": "LL301", "model": "LL301", "epoch": "LL302", "threshold": "LL303"}
+WHAT = {
+    "setting": "A model or setting is picked by its score on {held}",
+    "model": "A model is picked by its score on {held}",
+    "epoch": "{held} decides when training stops or which epoch counts",
+    "threshold": "A decision threshold is picked from the labels of {held}",
+}
+ADVICE = {
+    "LL301": "Compare the candidates by cross-validation on {train}, and score only the winner on {held}",
+    "LL302": "Cut validation rows from {train} to watch the training, and score {held} once at the end",
+    "LL303": "Pick the threshold from out-of-fold predictions on {train}, then apply it to {held}",
+}
+
+
+def check(roles: Roles) -> Iterator[Leak]:
+    picks = [pick for pick in decisive_picks(roles) if roles.is_on_test(pick)]
+    yield from (_describe(roles, pick) for pick in picks)
+    picked = {score.series_of or score for pick in picks for score in pick.scores}
+    yield from _settings_by_eye(roles, picked)
+    yield from _thresholds_by_eye(roles, picked)
+
+
+def decisive_picks(roles: Roles) -> list[Pick]:
+    """Those that are applied or reported, without the echoes of another pick."""
+    used = [pick for pick in roles.workflow.picks if pick.applied or pick.shown]
+    ways: dict[tuple[Score, bool], set[str]] = {}
+    for pick in used:
+        for score in pick.scores:
+            ways.setdefault((score.series_of or score, pick.varied == "epoch"), set()).add(pick.extreme)
+    decisive = []
+    for pick in used:
+        alike = {way for s in pick.scores for way in ways[s.series_of or s, pick.varied == "epoch"]}
+        # Both ends of the scores are a range, and the top of a curve is a metric such as KS.
+        is_figure = pick.extreme and (len(alike) > 1 or pick.varied == "threshold")
+        if not is_figure or (pick.applied and "" not in alike):
+            decisive.append(pick)
+    return decisive
+
+
+def _names(trial: Trial | None, score: Score) -> dict[str, str]:
+    held = trial.held if trial else score.labels.rows or score.rows
+    return {
+        "held": named(held, "the test rows") if held else "the test rows",
+        "train": named(trial.train, "the training rows") if trial else "the training rows",
+    }
+
+
+def _describe(roles: Roles, pick: Pick) -> Leak:
+    trials = roles.judging(pick)
+    trial = trials[0] if trials else None
+    code, names = CODES[pick.varied], _names(trial, pick.scores[0])
+    level: Level = "error" if pick.applied or code == "LL303" else "warning"
+    message = WHAT[pick.varied].format(**names)
+    if code == "LL302" and not pick.applied:
+        message = "The best epoch's score on {held} is reported as the result".format(**names)
+    stops = path_of(pick.site, "the choice is made here", trial)
+    use = pick.applied or pick.shown
+    if use is not None and use.node is not pick.site.node:
+        stops.append(
+            Stop(use, "use", "the choice is applied here" if pick.applied else "the choice is reported here")
+        )
+    return Leak(
+        code,
+        level,
+        pick.site,
+        message[0].upper() + message[1:],
+        ADVICE[code].format(**names),
+        stops,
+        pick,
+        trials,
+    )
+
+
+def _settings_by_eye(roles: Roles, picked: set[Score]) -> Iterator[Leak]:
+    """A setting is swept against the test score, and a literal value is then scored on the same rows."""
+    scored = [trial for trial in roles.held_out if trial.fit and trial.score and not trial.score.monitors]
+    fixed = [trial for trial in scored if trial.fit and trial.fit.literals and not trial.fit.swept]
+    # Where the loop also has honest scores, those may be what the author read.
+    honest = {
+        loop for t in scored if t.fit and not roles.is_test(t, t.site.tick) for loop in t.fit.site.loops
+    }
+    settled = {loop for score in picked for loop in score.site.loops}
+    for sweep in scored:
+        fit, score = sweep.fit, sweep.score
+        if (
+            not fit
+            or not score
+            or not fit.swept
+            or not fit.site.loops
+            or {*fit.site.loops} & (honest | settled)
+        ):
+            continue
+        for later in fixed:
+            again = later.fit
+            assert again is not None
+            if again.api != fit.api or again.site.tick < score.site.tick or apart(later.held, sweep.held):
+                continue
+            by_position = any(name.startswith("#") for name in fit.swept | again.literals)
+            if (fit.swept & again.literals or by_position) and fit.site.loops[-1] not in again.site.loops:
+                names = _names(sweep, score)
+                message = f"A setting of `{fit.api}` is swept against {names['held']}, and one value is then scored on the same rows"
+                stops = path_of(score.site, "each value is scored on the test rows here", sweep)
+                stops.append(Stop(again.site, "use", f"{model_name(again)} is refitted with one value here"))
+                yield Leak(
+                    "LL301",
+                    "warning",
+                    score.site,
+                    message,
+                    ADVICE["LL301"].format(**names),
+                    stops,
+                    score,
+                    [sweep, later],
+                )
+                break
+
+
+def _thresholds_by_eye(roles: Roles, picked: set[Score]) -> Iterator[Leak]:
+    """Thresholds are swept on test rows, and a literal is then applied to them."""
+    sweeps = [s for s in roles.workflow.scores if any(has(cutoff.marks, Loop) for cutoff in s.cutoffs)]
+    trials = [trial for score in sweeps for trial in roles.trials_of(score)]
+    curves = [trial for trial in roles.trials if trial.score and trial.score.series == "threshold"]
+    if not all(not t.in_sample and roles.is_test(t, t.site.tick) for t in trials) or any(
+        t.over_folds for t in curves
+    ):
+        return
+    settled = {loop for score in picked for loop in score.site.loops}
+    literals = [
+        cutoff for cutoff in roles.workflow.cutoffs if cutoff.literal not in (None, *USUAL_THRESHOLDS)
+    ]
+    for sweep in trials:
+        score = sweep.score
+        if score is None or not score.site.loops or score.site.loops[-1] in settled:
+            continue
+        for cutoff in literals:
+            if cutoff.site.tick > score.site.tick and cutoff.rows and not apart(cutoff.rows, sweep.held):
+                settled.add(score.site.loops[-1])
+                names = _names(sweep, score)
+                message = f"Thresholds are swept on {names['held']}, and {cutoff.literal} is then applied to the same rows"
+                stops = path_of(score.site, "each threshold is scored on the test rows here", sweep)
+                stops.append(Stop(cutoff.site, "use", "one threshold is applied here"))
+                yield Leak(
+                    "LL303",
+                    "warning",
+                    score.site,
+                    message,
+                    ADVICE["LL303"].format(**names),
+                    stops,
+                    score,
+                    [sweep],
+                )
+                break

@@ -1,0 +1,124 @@
+"""LL501 and LL502: the two sides of a split are mixed up, or prepared differently."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from leaklint.checks.leak import Leak, Stop
+from leaklint.checks.wording import held_name, model_name, path_of
+from leaklint.workflow.marks import Lesson, Marks, Rescaled, Scaled, Unsure, has, of_kind
+from leaklint.workflow.roles import Roles
+from leaklint.workflow.rows import Rows, Split
+from leaklint.workflow.trials import Trial
+
+UNPACK_ADVICE = (
+    "Unpack the results as `X_train, X_test, y_train, y_test`: both sides of one table, then of the next"
+)
+
+
+def check(roles: Roles) -> Iterator[Leak]:
+    yield from _swapped(roles)
+    for trial in roles.held_out:
+        if leak := _prepared_differently(trial):
+            yield leak
+
+
+def _opposed(a: Rows | None, b: Rows | None) -> Split | None:
+    """The split of which these are different sides."""
+    if a is None or b is None or len(a.paths) > 1 or len(b.paths) > 1:
+        return None
+    sides = {cut.split: cut.side for cut in b.cuts}
+    return next(
+        (c.split for c in a.cuts if c.split.kind == "holdout" and sides.get(c.split, c.side) != c.side), None
+    )
+
+
+def _swapped(roles: Roles) -> Iterator[Leak]:
+    workflow, reported = roles.workflow, set()
+    for fit in workflow.fits:
+        split = _opposed(fit.features.rows, fit.labels.rows)
+        if (
+            split in workflow.splits
+            and split is not None
+            and not has(fit.features.marks | fit.labels.marks, Unsure)
+        ):
+            reported.add(split)
+            site = split.site if fit.labels.rows and fit.labels.rows.hint == fit.rows.hint else fit.site
+            message = f"{model_name(fit)} gets features from one side of the split and labels from the other"
+            stops = [
+                Stop(split.site, "split", "the rows are split here"),
+                Stop(fit.site, "fit", "the sides meet here"),
+            ]
+            advice = UNPACK_ADVICE if site is split.site else "Pass features and labels of the same side"
+            yield Leak("LL501", "error", site, message, advice, stops, split)
+    for split in workflow.splits:
+        hints = [
+            split.parent.children[cut].given_hint
+            for cut in ((split, 0), (split, 1))
+            if cut in split.parent.children
+        ]
+        if (
+            hints in (["test", "train"], ["validation", "train"])
+            and split.kind == "holdout"
+            and (split.size or 0) < 0.5
+        ):
+            if split not in reported and split.splitter is None and split.size is not None:
+                message = "The training side of this split is named as the test side, and the reverse"
+                yield Leak("LL501", "error", split.site, message, UNPACK_ADVICE, [], split)
+    for trial in roles.trials:
+        score = trial.score
+        split = score and len(score.predictions) == 1 and _opposed(score.rows, score.labels.rows)
+        if score and split and split in workflow.splits and split not in reported and _is_certain(trial):
+            message = "Predictions for one side of the split are compared with labels of the other"
+            stops = [
+                Stop(split.site, "split", "the rows are split here"),
+                Stop(score.site, "score", "the sides meet here"),
+            ]
+            yield Leak(
+                "LL501",
+                "error",
+                score.site,
+                message,
+                "Compare predictions and labels of the same side",
+                stops,
+                score,
+                [trial],
+            )
+
+
+def _is_certain(trial: Trial) -> bool:
+    score = trial.score
+    return bool(score and score.metric and not has(trial.held_marks | score.labels.marks, Unsure))
+
+
+def _scalings(marks: Marks) -> list[Scaled]:
+    return [mark for mark in of_kind(marks, Scaled) if mark.lesson.kind in ("scaling", "statistic")]
+
+
+def _prepared_differently(trial: Trial) -> Leak | None:
+    fit, prediction = trial.fit, trial.prediction
+    if fit is None or prediction is None or prediction.unsure or "prepares" in fit.traits:
+        return None
+    trained, applied = _scalings(trial.train_marks), _scalings(trial.held_marks)
+    scaled, plain = (trained, trial.held_marks) if trained else (applied, trial.train_marks)
+    if bool(trained) == bool(applied) or has(trial.train_marks | trial.held_marks, Unsure):
+        return None
+    lessons = {mark.lesson for mark in scaled}
+    if has(plain, Rescaled) and not has(trial.train_marks if trained else trial.held_marks, Rescaled):
+        return None
+    if lessons & {*of_kind(plain, Lesson)} or not fit.site.always_runs_before(prediction.site):
+        return None
+    if trial.held.source.kind == "unknown" and trial.split is None:
+        return None  # it may have been prepared where it came from
+    model, held = model_name(fit), held_name(trial)
+    if trained:
+        message = f"{model} is trained on scaled features, but {held} reaches it unscaled"
+        advice = f"Apply the same fitted step to {held} first"
+    else:
+        message = f"{model} is trained on unscaled features, but {held} reaches it scaled"
+        advice = f"Train {model} on the scaled features, or give it {held} unscaled"
+    stops = path_of(prediction.site, "the features are on another scale here", trial)
+    stops.insert(0, Stop(scaled[0].site, "learn", "the features are scaled here"))
+    return Leak(
+        "LL502", "error", prediction.site, message[0].upper() + message[1:], advice, stops, scaled[0], [trial]
+    )

@@ -1,0 +1,91 @@
+"""A model, search or calibrator fitted on the rows that then score it: LL204, and its LL301 and LL303 forms."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from leaklint.checks.leak import Leak
+from leaklint.checks.wording import model_name, named, path_of
+from leaklint.workflow.events import Fit
+from leaklint.workflow.marks import Lesson, Unsure, has, of_kind
+from leaklint.workflow.roles import FINALITY, Roles
+from leaklint.workflow.trials import Trial
+
+
+def check(roles: Roles) -> Iterator[Leak]:
+    proper: dict[Fit | None, int] = {}
+    for trial in roles.held_out:
+        if trial.score is not None:
+            proper[trial.fit] = max(proper.get(trial.fit, 0), FINALITY[trial.held.hint])
+    spoiled: dict[Fit, list[Trial]] = {}
+    for trial in roles.trials:
+        # Scoring on training rows beside a proper test score is only a diagnosis.
+        if trial.fit and _is_spoiled(roles, trial) and FINALITY[trial.held.hint] > proper.get(trial.fit, -1):
+            spoiled.setdefault(trial.fit, []).append(trial)
+    for fit, trials in spoiled.items():
+        if "calibration" not in fit.traits or roles.is_test(trials[0], fit.site.tick):
+            yield _describe(fit, trials)
+    yield from _settings_from_all_rows(roles)
+
+
+def _is_spoiled(roles: Roles, trial: Trial) -> bool:
+    fit, prediction, score = trial.fit, trial.prediction, trial.score
+    if not trial.in_sample or fit is None or prediction is None or score is None or score.monitors:
+        return False
+    if (
+        prediction.unsure
+        or "unsupervised" in fit.traits
+        or (has(trial.train_marks, Unsure) and not trial.train.cuts)
+    ):
+        return False
+    return fit.site.always_runs_before(prediction.site) and _was_set_aside(roles, trial)
+
+
+def _was_set_aside(roles: Roles, trial: Trial) -> bool:
+    held, train = trial.held, trial.train
+    last = next((r.last_cut for r in held.lineage() if r.last_cut and r.last_cut.split.kind != "clean"), None)
+    if held.hint == "train" or held.parts:
+        return False
+    if last is None:
+        # A test file: the model saw it together with other rows, or another model was trained properly.
+        trained_apart = any(other.held.contains(held) for other in roles.held_out)
+        return held.hint is not None and (trained_apart or not held.contains(train))
+    if last.split.kind in ("holdout", "folds"):
+        return last.side > 0 or held.hint is not None
+    if held.hint is not None:
+        return not held.contains(train) or any(other.held.contains(held) for other in roles.held_out)
+    own = {cut.split.kind for cut in train.cuts - held.cuts}
+    return last not in train.cuts and last.split.kind in ("sample", "span") and last.split.kind in own
+
+
+def _describe(fit: Fit, trials: list[Trial]) -> Leak:
+    trial = trials[0]
+    model, held = model_name(fit), named(trial.held, "the held-out rows")
+    given = f"`{fit.site.argument}`" if fit.site.argument else named(fit.rows, "rows")
+    rows = held if trial.held.contains(fit.rows) else f"{given}, which includes rows of {held},"
+    if "search" in fit.traits:
+        code, message = "LL301", f"{model} searches on {rows} and is then scored on them"
+    elif "calibration" in fit.traits:
+        code, message = "LL303", f"{model} is calibrated on {rows} and is then scored on them"
+    else:
+        code, message = "LL204", f"{model} is trained on {rows} and is then scored on them"
+    advice = f"Fit {model} on the training side only, and keep {held} for the score"
+    stops = path_of(fit.site, f"{model} learns from the rows of {held} here", trial, fit.rows)
+    return Leak(code, "error", fit.site, message[0].upper() + message[1:], advice, stops, fit, trials)
+
+
+def _settings_from_all_rows(roles: Roles) -> Iterator[Leak]:
+    """A model is trained properly, with settings from a search that saw its test rows."""
+    for trial in roles.held_out:
+        searches = of_kind(trial.fit.settings, Lesson) if trial.fit and trial.score else []
+        for search in searches:
+            if (
+                search.kind == "search"
+                and search.rows.overlaps(trial.held)
+                and roles.is_test(trial, search.site.tick)
+            ):
+                held, subject = named(trial.held, "the test rows"), f"`{search.site.receiver}`"
+                message = f"{subject} chooses settings on rows that include {held}, which then scores {model_name(trial.fit)}"
+                stops = path_of(search.site, f"{subject} searches on all rows here", trial, search.rows)
+                advice = f"Fit {subject} on the training side only"
+                yield Leak("LL301", "error", search.site, message, advice, stops, search, [trial])

@@ -1,0 +1,57 @@
+"""Runs the checks and leaves one finding for each line to change."""
+
+from __future__ import annotations
+
+from leaklint.catalogue import RULES
+from leaklint.checks import advice, choices, mismatch, order, overlap, preprocess, resample, target
+from leaklint.checks.leak import Leak
+from leaklint.finding import SEVERITY, Finding, Step
+from leaklint.workflow.events import Workflow
+from leaklint.workflow.roles import Roles
+from leaklint.workflow.rows import Split
+
+CHECKS = (mismatch, order, choices, overlap, resample, preprocess, target, advice)
+
+# Codes that describe one cause when they stand on one line. At equal levels the earlier is the more specific.
+RIVALS = (
+    ("LL403", "LL503", "LL102", "LL101", "LL103", "LL104", "LL402", "LL401"),
+    ("LL201", "LL202", "LL203"),
+    ("LL302", "LL303", "LL301", "LL204"),
+)
+_RANK = {code: (group, place) for group, codes in enumerate(RIVALS) for place, code in enumerate(codes)}
+
+
+def find_leaks(workflow: Workflow, path: str) -> list[Leak]:
+    """The leaks that the file at `path` takes part in, in the order of their places."""
+    roles = Roles(workflow)
+    leaks = [leak for module in CHECKS for leak in module.check(roles) if _touches(leak, path)]
+    # Once the sides of a split are mixed up, nothing else can be said about it.
+    swapped = {leak.cause for leak in leaks if leak.code == "LL501" and isinstance(leak.cause, Split)}
+    best: dict[object, Leak] = {}
+    for leak in leaks:
+        if leak.code != "LL501" and leak.trials and leak.trials[0].split in swapped:
+            continue
+        key = (leak.site.line_key, _RANK.get(leak.code, (leak.code,))[0])
+        rival = best.setdefault(key, leak)
+        if _strength(leak) > _strength(rival):
+            best[key] = leak
+    return sorted(best.values(), key=lambda leak: (leak.site.line_key, leak.code))
+
+
+def _strength(leak: Leak) -> tuple[int, int]:
+    return SEVERITY[leak.level], -_RANK.get(leak.code, (0, 0))[1]
+
+
+def _touches(leak: Leak, path: str) -> bool:
+    """What an imported module does by itself is reported when that module is checked."""
+    sites = [leak.site, *(stop.site for stop in leak.stops)]
+    return any(each.cell.path == path for site in sites for each in (site, *site.callers()))
+
+
+def to_finding(leak: Leak) -> Finding:
+    steps = [Step(stop.site.place, stop.role, stop.message) for stop in leak.stops]
+    trace = tuple({(step.place, step.role): step for step in steps}.values())
+    name = RULES[leak.code].name
+    return Finding(
+        leak.site.place, leak.code, name, leak.level, leak.message, leak.help, trace, group=leak.group
+    )

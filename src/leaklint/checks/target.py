@@ -1,0 +1,106 @@
+"""LL401 and LL402: the label reaches the features."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from leaklint.checks.leak import Leak
+from leaklint.checks.wording import model_name, path_of
+from leaklint.workflow.events import Fit, Input
+from leaklint.workflow.marks import Future, Lagged, Lesson, Origin, has, of_kind
+from leaklint.workflow.roles import Roles
+from leaklint.workflow.trials import Trial
+
+
+def check(roles: Roles) -> Iterator[Leak]:
+    trials = {trial.fit: trial for trial in reversed([*roles.held_out, *roles.trials])}
+    reported = set()
+    for fit in roles.workflow.fits:
+        if (fit.features, fit.labels) not in reported and "unsupervised" not in fit.traits:
+            reported.add((fit.features, fit.labels))
+            if leak := _label_in_features(fit, trials.get(fit)):
+                yield leak
+            yield from _encoded_in_sample(fit, trials.get(fit))
+
+
+def _is_feature(origin: Origin, features: Input) -> bool:
+    """Whether the column itself is among the features."""
+    if origin.name in features.named:
+        return origin in features.marks
+    return (
+        features.schema is not None
+        and origin.schema is features.schema
+        and origin.name not in features.dropped
+    )
+
+
+def _label_in_features(fit: Fit, trial: Trial | None) -> Leak | None:
+    features, labels = fit.features, fit.labels
+    same_rows = features.rows is not None and features.rows is labels.rows
+    if (
+        not same_rows
+        or "picks-columns" in fit.traits
+        or fit.rows.source.kind == "made"
+        or fit.site.text.endswith("backward()")
+    ):
+        return None
+    label, model = labels.column, model_name(fit)
+    if label is not None and label.name and not label.name.startswith("#"):
+        if _is_feature(label, features):
+            message = f"The label `{label.name}` is among the features of {model}"
+            advice = f"Drop `{label.name}` from the features"
+            return Leak(
+                "LL401",
+                "error",
+                fit.site,
+                message,
+                advice,
+                path_of(fit.site, "the features include the label here", trial),
+                label,
+            )
+        if label in features.marks and features.column is not label:
+            written = [
+                o for o in of_kind(features.marks, Origin) if label in o.sources and o.name in features.named
+            ]
+            site = written[0].site if written else fit.site
+            feature = f"The feature `{written[0].name}`" if written else "A feature"
+            message = f"{feature} is computed from the row's own label `{label.name}`"
+            advice = f"Drop it, or build it without the row's own `{label.name}` (shift a window by one row)"
+            return Leak(
+                "LL401",
+                "error",
+                site,
+                message,
+                advice,
+                path_of(site, "the label goes into a feature here", trial),
+                label,
+            )
+    sources = [origin for origin in of_kind(labels.marks, Origin) if origin is not label]
+    if len(sources) == 1 and not has(labels.marks, (Lagged, Future)) and _is_feature(sources[0], features):
+        name = sources[0].name
+        message = f"The label is computed from `{name}` alone, and `{name}` is among the features of {model}"
+        stops = path_of(fit.site, f"the features include `{name}` here", trial)
+        return Leak(
+            "LL401", "warning", fit.site, message, f"Drop `{name}` from the features", stops, sources[0]
+        )
+    return None
+
+
+def _encoded_in_sample(fit: Fit, trial: Trial | None) -> Iterator[Leak]:
+    for lesson in of_kind(fit.features.marks, Lesson):
+        is_group_mean = (
+            lesson.per_group and lesson.kind == "statistic" and bool(lesson.reads & fit.label_names)
+        )
+        inside_model = lesson.site.node is fit.site.node
+        if (
+            (is_group_mean or lesson.kind == "target-encoding")
+            and lesson.rows.contains(fit.rows)
+            and not inside_model
+        ):
+            subject = f"`{lesson.site.receiver if lesson.fitted else lesson.site.text}`"
+            message = (
+                f"{subject} encodes each training row with a statistic that includes the row's own label"
+            )
+            advice = "Encode out of fold, as the `fit_transform` of scikit-learn's `TargetEncoder` does"
+            stops = path_of(lesson.site, "the labels are averaged here", trial, lesson.rows)
+            yield Leak("LL402", "warning", lesson.site, message, advice, stops, lesson)

@@ -1,0 +1,72 @@
+"""Traces and phrases in the user's own names."""
+
+from __future__ import annotations
+
+from leaklint.checks.leak import Stop
+from leaklint.finding import Level
+from leaklint.workflow.events import Fit
+from leaklint.workflow.rows import Rows
+from leaklint.workflow.site import Site
+from leaklint.workflow.trials import Trial
+
+ONE_LOWER: dict[Level, Level] = {"error": "warning", "warning": "note", "note": "note"}
+
+
+def named(rows: Rows, otherwise: str) -> str:
+    return f"`{rows.label}`" if rows.label else otherwise
+
+
+def held_name(trial: Trial) -> str:
+    return "each held-out fold" if trial.over_folds else named(trial.held, "the held-out rows")
+
+
+def train_name(trial: Trial) -> str:
+    """The training side as it was first named, before any resampling or cleaning."""
+    sides = [rows for rows in trial.train.lineage() if rows.last_cut and rows.last_cut.split is trial.split]
+    return named(sides[0] if sides else trial.train, "the training rows")
+
+
+def model_name(fit: Fit | None) -> str:
+    name = fit and (fit.name or fit.api)
+    return f"`{name}`" if name else "the model"
+
+
+def path_of(site: Site, message: str, trial: Trial | None, rows: Rows | None = None) -> list[Stop]:
+    """From where the rows are loaded, through the leaking line and the split, to the score."""
+    stops = [Stop(site, "learn", message)]
+    stops += [
+        Stop(call, "call", f"`{call.receiver}` is called here" if call.is_plain_call else "called here")
+        for call in site.callers()
+    ]
+    if trial is not None:
+        stops += _trial_stops(trial, site)
+    stops.sort(key=lambda stop: stop.site.tick)
+    source = rows or (trial.held if trial else None) or None
+    if source is not None and source.source.kind == "file":
+        stops.insert(0, Stop(source.source.site, "load", "the rows are loaded here"))
+    return stops
+
+
+def _trial_stops(trial: Trial, leak: Site) -> list[Stop]:
+    held, model = held_name(trial), model_name(trial.fit)
+    stops = []
+    if trial.split is not None:
+        divides = "the rows are divided into folds here" if trial.over_folds else f"{held} is split off here"
+        stops.append(
+            Stop(
+                trial.split.site,
+                "split",
+                divides if trial.held.label or trial.over_folds else "the rows are split here",
+            )
+        )
+    if trial.fit is not None and trial.fit.site.node not in (leak.node, trial.site.node):
+        stops.append(Stop(trial.fit.site, "fit", f"{model} is trained here"))
+    if trial.score is not None:
+        stops.append(Stop(trial.site, "score", f"{model} is scored on {held} here"))
+    elif trial.prediction is not None:
+        stops.append(Stop(trial.site, "use", f"{model} predicts {held} here"))
+    elif trial.fit is not None:
+        stops.append(Stop(trial.site, "fit", f"{model} is trained here"))
+    else:
+        stops.append(Stop(trial.site, "use", "a side of the split is used here"))
+    return stops

@@ -1,0 +1,1 @@
+"""The abstract interpreter: runs a program on descriptions of its values. It knows no rule."""

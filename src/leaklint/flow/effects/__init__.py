@@ -1,0 +1,1 @@
+"""What library calls do, one function for each effect that rules/libraries may name."""

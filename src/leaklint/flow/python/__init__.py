@@ -1,0 +1,1 @@
+"""The Python language: statements, expressions, calls and containers."""

@@ -1,0 +1,278 @@
+"""Lists, tuples, sets and dicts."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+
+from leaklint.flow.joining import join
+from leaklint.flow.run import Run
+from leaklint.flow.tables import choices, indexing
+from leaklint.flow.tables.conversion import as_table, holds_data, one_of
+from leaklint.flow.tables.indexing import Slice
+from leaklint.flow.tables.selection import split_of
+from leaklint.flow.values import (
+    NONE,
+    Call,
+    Const,
+    Data,
+    Dict,
+    External,
+    Instance,
+    Machine,
+    Seq,
+    Sink,
+    Value,
+    marks_of,
+    symbol_of,
+)
+from leaklint.workflow.events import Pick, Ranking, Score
+from leaklint.workflow.marks import Loop, Mark, Marks, Unsure, has, lasting, without
+
+MOST_ITEMS = 256  # a list that grows past this is no longer followed item by item
+
+
+def items_of(run: Run, node: ast.AST, value: Value) -> Seq:
+    """What iterating gives. Rows come with the grain "collected" until a loop takes them."""
+    if isinstance(value, Seq):
+        return value
+    if isinstance(value, Dict):
+        return Seq(value.keys(), not value.loose).marked(value.marks)
+    if isinstance(value, Machine):  # splitters once were iterable
+        return items_of(run, node, run.call_method(value, "split", Call(node, value.call.args[:1])))
+    if isinstance(value, Data | Instance | External):
+        return Seq([_item_of_table(run, node, as_table(run, node, value))], exact=False)
+    return Seq([value if isinstance(value, Sink) else Data(None, value.marks)], exact=False)
+
+
+def _item_of_table(run: Run, node: ast.AST, table: Data) -> Value:
+    if table.form == "range":
+        return Data(None, table.marks).shaped("position")
+    if table.is_frame and table.columns is not None and table.grain == "table" and table.form == "":
+        return Data(None, indexing.lessons_in_names(table)).shaped("name")
+    if table.form == "grouped" and table.rows is not None:
+        group = table.on(split_of(run, node, table.rows, "unknown", table).side(0)).shaped("")
+        group.keys = frozenset()
+        return Seq([Data().shaped("name"), group])
+    return one_of(table, "collected")
+
+
+def through_container(item: Value, marks: Marks) -> Value:
+    """A table stays the very same object unless a pick chose it, so that edits reach its aliases."""
+    if not marks or (isinstance(item, Data) and item.is_table and not has(marks, Pick)):
+        return item
+    return item.marked(marks)
+
+
+def any_item(run: Run, items: list[Value]) -> Value:
+    item = join(run, items[:MOST_ITEMS])
+    if isinstance(item, Data) and len({each.rows for each in items if isinstance(each, Data)}) > 1:
+        return item.marked(run.fact(Unsure))
+    return item
+
+
+def read_item(run: Run, node: ast.AST, seq: Seq, key: Value) -> Value:
+    index = symbol_of(key)
+    if isinstance(key, Slice):
+        return _read_slice(run, node, seq, key)
+    if has(seq.marks, Ranking) and index in (0, -1):
+        return any_item(run, seq.items).marked(choices.take_top(run, node, seq.marks))
+    if seq.exact and isinstance(index, int) and -len(seq.items) <= index < len(seq.items):
+        return through_container(seq.items[index], seq.marks)
+    chooses_rows = isinstance(key, indexing.Axes) or (
+        isinstance(key, Data) and key.rows and key.form != "bundle"
+    )
+    if chooses_rows or (not seq.exact and holds_rows(seq)):
+        return indexing.read(run, node, as_table(run, node, seq), key, "iloc")
+    item = through_container(any_item(run, seq.items), seq.marks | lasting(marks_of(key)))
+    if isinstance(item, Data) and item.rows is None and (isinstance(key, Const) or has(item.marks, Pick)):
+        item = item.derive()
+        item.marks = choices.settle(item.marks)
+    return item
+
+
+def holds_rows(seq: Seq) -> bool:
+    return any(isinstance(item, Data) and item.rows and item.grain != "table" for item in seq.items)
+
+
+def _read_slice(run: Run, node: ast.AST, seq: Seq, key: Slice) -> Value:
+    bounds = [symbol_of(bound) for bound in (key.low, key.high, key.step)]
+    numbers = [bound for bound in bounds if bound is None or isinstance(bound, int)]
+    if seq.exact and len(numbers) == 3 and numbers[2] != 0 and not has(seq.marks, Ranking):
+        return Seq(seq.items[slice(*numbers)], True, run.tick).marked(seq.marks)
+    if not key.is_whole and holds_data(seq) and not has(marks_of(seq), Score):
+        return indexing.read(run, node, as_table(run, node, seq), key, "iloc")
+    return Seq(list(seq.items), False, seq.born).marked(seq.marks)
+
+
+def read_entry(run: Run, mapping: Dict, key: Value, default: Value | None = None) -> Value:
+    chosen_by = mapping.marks | lasting(marks_of(key))
+    if isinstance(key, Const) and key.value in mapping.entries:
+        return through_container(mapping.entries[key.value], chosen_by)
+    candidates = [value for _, value in mapping.loose] if isinstance(key, Const) else mapping.values()
+    if not candidates:
+        return default or Data(None, chosen_by)
+    item = any_item(run, candidates)
+    if isinstance(key, Data) and key.rows is not None and key.form != "bundle" and not holds_data(item):
+        return key.derive(marks_of(item, *mapping.keys()))  # a lookup table applied to a row
+    return through_container(item, chosen_by)
+
+
+def _incoming(run: Run, value: Value, born: int) -> Value:
+    """What the conditions and loops around the code add to a value that is stored."""
+    value = choices.gather(run, value, marks_of(value), born) if run.loops else value
+    if run.steering:
+        value = value.marked(run.steering)
+    if run.selecting and not (isinstance(value, Data) and value.rows is not None and value.form != "bundle"):
+        value = value.marked(frozenset(map(_as_candidate, run.selecting)))
+    return value
+
+
+def _as_candidate(mark: Mark) -> Mark:
+    """Keeping those that pass a bar is not yet taking one."""
+    return Ranking(mark.site, mark.varied, mark.scores) if isinstance(mark, Pick) else mark
+
+
+def _is_repeated_or_optional(run: Run, born: int) -> bool:
+    in_loop = any(not loop.unrolled and loop.site.tick > born for loop in run.loops)
+    return in_loop or (bool(run.arms) and run.arms[-1][0] > born)
+
+
+def add_item(run: Run, seq: Seq, value: Value) -> None:
+    value = _incoming(run, value, seq.born)
+    if _is_repeated_or_optional(run, seq.born):
+        seq.exact = False
+    if len(seq.items) < MOST_ITEMS:
+        seq.items.append(value)
+    else:
+        seq.exact, seq.items[-1] = False, join(run, [seq.items[-1], value])
+
+
+def add_items(run: Run, node: ast.AST, seq: Seq, values: Value) -> None:
+    more = items_of(run, node, values)
+    for item in list(more.items):
+        add_item(run, seq, through_container(item, more.marks))
+    seq.exact &= more.exact
+
+
+def write_item(run: Run, seq: Seq, key: Value, value: Value) -> None:
+    index = symbol_of(key)
+    if seq.exact and isinstance(index, int) and -len(seq.items) <= index < len(seq.items):
+        seq.items[index] = _incoming(run, value, seq.born)
+    else:
+        add_item(run, seq, value)
+        seq.exact = False
+
+
+def write_entry(run: Run, mapping: Dict, key: Value, value: Value) -> None:
+    value = _incoming(run, value, mapping.born)
+    if isinstance(key, Const):
+        mapping.entries[key.value] = value
+    elif len(mapping.loose) < MOST_ITEMS:
+        mapping.loose.append((_incoming(run, key, mapping.born), value))
+
+
+def _remove(run: Run, call: Call, seq: Seq) -> Value:
+    unwanted = call.first
+    seq.marks |= run.selecting | without(lasting(marks_of(unwanted)), Loop)
+    if isinstance(unwanted, Const):
+        seq.items[:] = [item for item in seq.items if symbol_of(item) != unwanted.value]
+    else:
+        seq.exact = False
+    return NONE
+
+
+def _pop(run: Run, call: Call, seq: Seq) -> Value:
+    item = read_item(run, call.node, seq, call.first if call.args else Const(-1))
+    seq.exact = False
+    return item
+
+
+def _find(run: Run, call: Call, seq: Seq) -> Value:
+    """`scores.index(max(scores))`: who reached the best score."""
+    marks = lasting(marks_of(call.first))
+    for mark in marks:
+        if isinstance(mark, Pick):
+            mark.extreme = ""
+    return Data(None, marks).shaped("position")
+
+
+def _sort(run: Run, call: Call, seq: Seq) -> Value:
+    ordered = run.apply_effect("builtin_sorts", call.replacing([seq]))
+    seq.marks, seq.exact = ordered.marks, seq.exact and not has(ordered.marks, Ranking)
+    return NONE
+
+
+def _append(run: Run, call: Call, seq: Seq) -> Value:
+    add_item(run, seq, call.args[-1] if call.args else NONE)
+    return NONE
+
+
+def _extend(run: Run, call: Call, seq: Seq) -> Value:
+    add_items(run, call.node, seq, call.first)
+    return NONE
+
+
+LIST_METHODS: dict[str, Callable[[Run, Call, Seq], Value]] = {
+    "append": _append,
+    "add": _append,
+    "insert": _append,
+    "extend": _extend,
+    "update": _extend,
+    "remove": _remove,
+    "discard": _remove,
+    "pop": _pop,
+    "index": _find,
+    "sort": _sort,
+    "copy": lambda run, call, seq: Seq(list(seq.items), seq.exact, run.tick).marked(seq.marks),
+}
+
+
+def _entry_pairs(run: Run, call: Call, mapping: Dict) -> Value:
+    pairs: list[Value] = [Seq([*pair]) for pair in zip(mapping.keys(), mapping.values(), strict=True)]
+    return Seq(pairs, not mapping.loose).marked(mapping.marks)
+
+
+def _update(run: Run, call: Call, mapping: Dict) -> Value:
+    for other in call.args + call.spread:
+        if isinstance(other, Dict):
+            for key, value in zip(other.keys(), other.values(), strict=True):
+                write_entry(run, mapping, key, value.marked(other.marks))
+            continue
+        for pair in list(items_of(run, call.node, other).items):
+            is_pair = isinstance(pair, Seq) and len(pair.items) == 2
+            write_entry(run, mapping, *(pair.items if isinstance(pair, Seq) and is_pair else (Data(), pair)))
+    for name, value in call.kwargs.items():
+        write_entry(run, mapping, Const(name), value)
+    return NONE
+
+
+def _take(run: Run, call: Call, mapping: Dict) -> Value:
+    value = read_entry(run, mapping, call.first, call.get(1))
+    if isinstance(call.first, Const):
+        mapping.entries.pop(call.first.value, None)
+    return value
+
+
+def _set_default(run: Run, call: Call, mapping: Dict) -> Value:
+    if not (isinstance(call.first, Const) and call.first.value in mapping.entries):
+        write_entry(run, mapping, call.first, call.get(1) or NONE)
+    return read_entry(run, mapping, call.first)
+
+
+def make_dict(run: Run, call: Call) -> Dict:
+    mapping = Dict({}, run.tick)
+    _update(run, call, mapping)
+    return mapping
+
+
+DICT_METHODS: dict[str, Callable[[Run, Call, Dict], Value]] = {
+    "items": _entry_pairs,
+    "keys": lambda run, call, mapping: items_of(run, call.node, mapping),
+    "values": lambda run, call, mapping: Seq(mapping.values(), not mapping.loose).marked(mapping.marks),
+    "get": lambda run, call, mapping: read_entry(run, mapping, call.first, call.get(1) or NONE),
+    "pop": _take,
+    "setdefault": _set_default,
+    "update": _update,
+    "copy": lambda run, call, mapping: make_dict(run, call.replacing([mapping])),
+}

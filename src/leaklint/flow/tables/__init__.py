@@ -1,0 +1,1 @@
+"""Frames and arrays: indexing, statistics, joins and windows."""

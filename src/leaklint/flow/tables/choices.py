@@ -1,0 +1,146 @@
+"""Scores, and picks among candidates by score."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+from leaklint.flow.run import Run
+from leaklint.flow.tables.conversion import leading
+from leaklint.flow.tables.learning import column_names
+from leaklint.flow.values import Data, Value
+from leaklint.workflow.events import Cutoff, Input, Pick, Prediction, Ranking, Score, Varied
+from leaklint.workflow.marks import NO_MARKS, Gathered, Lesson, Loop, Mark, Marks, has, of_kind, without
+
+
+def record_score(run: Run, node: ast.AST, operands: Sequence[Data], metric: str = "") -> Score:
+    """Predictions meet labels among the operands."""
+    predicted = [data for data in operands if has(data.every_mark, Prediction)]
+    others = [data for data in operands if data not in predicted and data.rows is not None]
+    labels = others[0] if others else operands[0]
+    judged = predicted if others else predicted[1:] or predicted
+    marks = NO_MARKS.union(*(data.every_mark for data in judged or operands))
+    rows = leading(judged).rows if judged else labels.rows
+    score = Score(run.site(node), of_kind(marks, Prediction), rows, labels.snapshot())
+    score.metric, score.cutoffs = metric, tuple(of_kind(marks, Cutoff))
+    run.workflow.scores.append(score)
+    return score
+
+
+def score_prediction(run: Run, node: ast.AST, prediction: Prediction, labels: Input, metric: str) -> Score:
+    score = Score(run.site(node), [prediction], prediction.features.rows, labels)
+    score.metric = metric
+    run.workflow.scores.append(score)
+    return score
+
+
+def meets_labels(operands: Sequence[Data]) -> bool:
+    """Whether one operand is a prediction and another may be its labels."""
+    predictions = [mark for data in operands for mark in data.marks if isinstance(mark, Prediction)]
+    if not predictions:
+        return False
+    known = _literal(frozenset().union(*(each.fit.label_names for each in predictions if each.fit)))
+    for data in operands:
+        if data.rows is not None and not has(data.marks, Prediction):
+            names = _literal(column_names(data.marks))
+            unknown_number = data.form == "bundle" and data.rows.parent is None and data.rows.hint is None
+            if not unknown_number and (not names or not known or names & known):
+                return True
+    return False
+
+
+def _literal(names: frozenset[str]) -> set[str]:
+    return {name for name in names if not name.startswith("#")}
+
+
+def compare_with_labels(run: Run, node: ast.AST, operands: Sequence[Data]) -> Data:
+    """Hits or errors, row by row."""
+    score = record_score(run, node, operands)
+    lessons = [mark for data in operands for mark in data.marks if isinstance(mark, Lesson)]
+    lead = leading(operands)
+    errors = Data(score.rows or lead.rows, frozenset([score, *lessons]))
+    errors.grain = lead.grain
+    return errors
+
+
+def gather(run: Run, value: Value, marks: Marks, born: int) -> Value:
+    """A value on its way into a container that was made at tick `born`."""
+    if run.loops and has(marks, Score):
+        return value.marked(frozenset(loop.gathered for loop in run.loops if loop.site.tick > born))
+    return value
+
+
+def what_varies(marks: Marks, open_loops: Iterable[Loop] = ()) -> Varied | None:
+    """How the candidates behind some scores differ. None where they are only rows, classes or groups."""
+    scores = of_kind(marks, Score)
+    loops = [*(mark.loop for mark in marks if isinstance(mark, Gathered)), *open_loops]
+    loops = [loop for loop in loops if not loop.over_folds]
+    if any(loop in cutoff.marks for score in scores for cutoff in score.cutoffs for loop in loops):
+        return "threshold"
+    fits = [fit for score in scores for fit in score.fits]
+    repeated = [(fit, loop) for fit in fits for loop in loops if loop in fit.site.loops]
+    if any("iterative" in fit.traits and loop not in fit.made.loops for fit, loop in repeated):
+        return "epoch"
+    if len({frozenset(score.fits) for score in scores if score.fits}) > 1:
+        return "model"
+    if repeated:
+        return "setting"
+    return next((score.series for score in scores if score.series), None)
+
+
+def settle(marks: Marks) -> Marks:
+    """One figure was taken from many."""
+    if not has(marks, Score):
+        return marks
+    return frozenset(
+        _settled(mark) if isinstance(mark, Score) else mark
+        for mark in marks
+        if not isinstance(mark, Gathered | Ranking)
+    )
+
+
+def _settled(score: Score) -> Score:
+    if score.series is None and not score.cutoffs:
+        return score
+    if score.settled is None:
+        score.settled = Score(score.site, score.predictions, score.rows, score.labels)
+        score.settled.series_of, score.settled.trains = score, score.trains
+    return score.settled
+
+
+def record_pick(run: Run, node: ast.AST, varied: Varied, scores: list[Score]) -> Pick:
+    pick = Pick(run.site(node), varied, scores)
+    run.workflow.picks.append(pick)
+    return pick
+
+
+def pick_best(run: Run, node: ast.AST, marks: Marks, extreme: str = "") -> Marks:
+    """The marks of the winner among the candidates that `marks` describe."""
+    varied = what_varies(marks)
+    if varied is None:
+        return marks
+    pick = record_pick(run, node, varied, of_kind(marks, Score))
+    pick.extreme = extreme
+    return settle(marks) | {pick}
+
+
+def rank(run: Run, node: ast.AST, marks: Marks) -> Marks:
+    """What sorting or filtering by these scores leaves on the result."""
+    varied = what_varies(marks)
+    return frozenset([Ranking(run.site(node), varied, of_kind(marks, Score))]) if varied else NO_MARKS
+
+
+def take_top(run: Run, node: ast.AST, marks: Marks) -> Marks:
+    """Taking an end of ranked candidates singles out the winner."""
+    rankings = of_kind(marks, Ranking)
+    if not rankings:
+        return marks
+    pick = record_pick(run, node, rankings[-1].varied, rankings[-1].scores)
+    return without(settle(marks), Ranking) | {pick}
+
+
+def note_use(run: Run, node: ast.AST, marks: Iterable[Mark], use: Literal["applied", "shown"]) -> None:
+    for mark in marks:
+        if isinstance(mark, Pick) and getattr(mark, use) is None:
+            setattr(mark, use, run.site(node))

@@ -1,0 +1,29 @@
+"""Records what is learned from rows, and what it is used for."""
+
+from __future__ import annotations
+
+import ast
+
+from leaklint.flow.run import Run
+from leaklint.flow.values import Data
+from leaklint.workflow.marks import Lesson, LessonKind, Marks, Origin, Purpose
+
+
+def column_names(marks: Marks) -> frozenset[str]:
+    return frozenset([mark.name for mark in marks if isinstance(mark, Origin)])
+
+
+def learn(run: Run, node: ast.AST, kind: LessonKind, data: Data) -> Lesson:
+    """A lesson from all rows of a table."""
+    assert data.rows is not None
+    classes = [cut.split.columns for cut in data.rows.cuts if cut.split.test == "equal"]
+    lesson = Lesson(run.site(node), kind, data.rows, column_names(data.marks))
+    lesson.relates = lesson.per_group = bool(data.keys)
+    lesson.within = data.keys.union(*classes)
+    return lesson
+
+
+def serve(marks: Marks, purpose: Purpose) -> None:
+    for mark in marks:
+        if isinstance(mark, Lesson):
+            mark.purposes.add(purpose)
