@@ -45,8 +45,8 @@ churn.ipynb:cell 3:2:5: warning LL101 fit-before-split
      3 | model.score(X_test, y_test)
 
   Why      The test rows stand in for data that the model has never met. Here they helped to prepare
-           the training data, so the score can look better than it will on new data. More: `leaklint
-           explain LL101`
+           the training data, so the score can look better than it will on new data.
+           More: `leaklint explain LL101`
   Do this  Fit `scaler` on `X_train`, then transform `X_test` with it
   Rewrite  `--fix` makes this change:
            @@ cell 3, line 2 @@
@@ -85,10 +85,12 @@ def test_repeats_are_one_block_that_shows_each_line():
     assert "3 warnings" in text
 
 
-def test_a_step_in_another_file_names_it():
+def test_steps_that_cross_files_each_name_their_own():
     leak = scaler_leak()
     call = Step(place("prepare(df)", path="run.py", cell=None, line=8), "call", "is called")
-    assert "is called  (run.py, line 8)" in full(replace(leak, trace=(call, *leak.trace)))
+    text = full(replace(leak, trace=(call, *leak.trace)))
+    assert "is called  (run.py, line 8)" in text
+    assert "is split off  (churn.ipynb, cell 4, line 1)" in text
 
 
 @pytest.mark.parametrize(

@@ -59,8 +59,8 @@ class Printer:
         self._blank()
         if lead.code not in self._explained:
             self._explained.add(lead.code)
-            why = f"{page(lead.code).why} More: `leaklint explain {lead.code}`"
-            self._hang(_label("Why"), _prose(why), widest=_PROSE_WIDTH)
+            self._hang(_label("Why"), _prose(page(lead.code).why), widest=_PROSE_WIDTH)
+            self._hang(_label(""), _prose(f"More: `leaklint explain {lead.code}`", "dim"))
         if lead.help:
             self._hang(_label("Do this"), _prose(lead.help))
         if story.fix:
@@ -77,7 +77,7 @@ class Printer:
         digits = len(str(last_line))
         for number, stop in enumerate(stops, 1):
             if len(stops) > 1:
-                self._stop_heading(number, stop, story.lead.place.path, style)
+                self._stop_heading(number, stop, story.only_file, style)
             previous = stop.places[0]
             for place in stop.places:
                 if place.cell != previous.cell:

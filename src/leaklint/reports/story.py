@@ -52,6 +52,12 @@ class Story:
         return stops
 
     @property
+    def only_file(self) -> str:
+        """The file that goes without saying. Empty when the steps cross files, so that each names its own."""
+        path = self.lead.place.path
+        return path if all(step.place.path == path for step in self.lead.trace) else ""
+
+    @property
     def fix(self) -> Fix | None:
         """One rewrite to stand for all."""
         return self.lead.fix or next((finding.fix for finding in self.findings if finding.fix), None)

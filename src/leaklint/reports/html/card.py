@@ -16,7 +16,7 @@ def card(story: Story, anchor: str) -> str:
     levels = " ".join(finding.level for finding in story.findings)
     stops = story.stops
     if len(stops) > 1:
-        steps = f"<ol>{''.join(_stop(stop, lead.place.path) for stop in stops)}</ol>"
+        steps = f"<ol>{''.join(_stop(stop, story.only_file) for stop in stops)}</ol>"
     else:
         steps = _code(stops[0])
     advice = f"<dt>Why it matters</dt><dd>{prose(page(lead.code).why)}</dd>"
