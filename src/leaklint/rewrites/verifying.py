@@ -56,12 +56,12 @@ def _compare(before: Analysis, after: Analysis, edits: Sequence[Edit]) -> tuple[
         place = finding.place
         is_edited = place.path == before.document.path
         for line in moves.lines(place.cell, place.line) if is_edited else [place.line]:
-            known.setdefault((finding.code, place.path, place.cell, line), []).append(position)
+            known.setdefault((_kind(finding), place.path, place.cell, line), []).append(position)
     gone, new = set(range(len(before.findings))), []
     unmatched = []
     for position, finding in enumerate(after.findings):
         place = finding.place
-        same = known.get((finding.code, place.path, place.cell, place.line), [])
+        same = known.get((_kind(finding), place.path, place.cell, place.line), [])
         same = [old for old in same if _persists(before.findings[old], finding)]
         gone.difference_update(same)
         if not same:
@@ -74,6 +74,11 @@ def _compare(before: Analysis, after: Analysis, edits: Sequence[Edit]) -> tuple[
         elif finding.level != "note":
             new.append(position)
     return gone, new
+
+
+def _kind(finding: Finding) -> str:
+    """A step above the split counts as one below it once the training rows are named further up."""
+    return "LL101" if finding.code == "LL102" else finding.code
 
 
 def _persists(old: Finding, new: Finding) -> bool:

@@ -3,13 +3,12 @@
 import ast
 
 from leaklint.checks.leak import Leak
-from leaklint.rewrites.early.division import first_cut, learned_rows, training_cuts
+from leaklint.rewrites.early.division import first_cut, leaks_by_split, learned_rows, training_cuts
 from leaklint.rewrites.early.fixed_rows import HeadRows, JoinedRows, MaskedRows, SampledRows
 from leaklint.rewrites.early.picker import Picker
 from leaklint.rewrites.early.random_rows import RandomRows
 from leaklint.rewrites.rewrite import Unproven, require
 from leaklint.rewrites.syntax.editor import Editor
-from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.tables.lineage import Lineage
 
 _MOST_PEERS = 4
@@ -29,7 +28,7 @@ def picker_for(editor: Editor, leak: Leak, table: ast.expr) -> tuple[Picker, ast
     require(program.calls.home(statement) is program.calls.home(node), "the function has other callers")
     require(program.view(Lineage).stay(statement, node), "rows may change on the way")
     require(learned is None or split.parent.cuts <= learned.cuts, "rows are dropped on the way")
-    peers = program.view(_peers).get(node, [])[:_MOST_PEERS]
+    peers = program.view(leaks_by_split).get(node, [])[:_MOST_PEERS]
     if split.kind == "holdout" and cut.side == 0:
         return RandomRows(editor, statement, split, peers), node
     if split.kind == "span":
@@ -39,13 +38,3 @@ def picker_for(editor: Editor, leak: Leak, table: ast.expr) -> tuple[Picker, ast
     if split.kind == "sample":
         return SampledRows(editor, statement, cut), node
     raise Unproven("the split cannot be repeated")
-
-
-def _peers(program: Program) -> dict[ast.AST, list[ast.stmt]]:
-    """The statements of the errors and warnings that cross each split, in order."""
-    peers: dict[ast.AST, list[ast.stmt]] = {}
-    for leak in sorted(program.analysis.leaks, key=lambda leak: leak.site.tick):
-        is_peer = leak.code in ("LL101", "LL102") and leak.level != "note" and leak.site.node in program
-        if is_peer and any(training_cuts(leak, trial) for trial in leak.trials):
-            peers.setdefault(first_cut(leak).split.site.node, []).append(leak.site.statement)
-    return peers

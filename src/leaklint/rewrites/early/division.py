@@ -1,7 +1,10 @@
 """Which division of the rows a leak crosses first."""
 
+import ast
+
 from leaklint.checks.leak import Leak
 from leaklint.rewrites.rewrite import Unproven
+from leaklint.rewrites.syntax.program import Program
 from leaklint.workflow.rows import Cut, Rows
 from leaklint.workflow.trials import Trial
 
@@ -16,6 +19,8 @@ def training_cuts(leak: Leak, trial: Trial) -> list[Cut]:
     learned = learned_rows(leak)
     own = trial.train.cuts - (learned.cuts if learned else frozenset())
     cuts = [cut for cut in own if cut.split.kind not in ("clean", "folds")]
+    if leak.code == "LL201":  # picking and thinning a class are cuts too
+        cuts = [cut for cut in cuts if cut.split.kind in ("holdout", "span") or cut.split is trial.split]
     return sorted(cuts, key=lambda cut: cut.split.site.tick)
 
 
@@ -25,3 +30,13 @@ def first_cut(leak: Leak) -> Cut:
     if not cuts:
         raise Unproven("no split is known")
     return min(cuts, key=lambda cut: cut.split.site.tick)
+
+
+def leaks_by_split(program: Program) -> dict[ast.AST, list[ast.stmt]]:
+    """The statements of the errors and warnings that cross each split, in order."""
+    peers: dict[ast.AST, list[ast.stmt]] = {}
+    for leak in sorted(program.analysis.leaks, key=lambda leak: leak.site.tick):
+        is_peer = leak.code in ("LL101", "LL102") and leak.level != "note" and leak.site.node in program
+        if is_peer and any(training_cuts(leak, trial) for trial in leak.trials):
+            peers.setdefault(first_cut(leak).split.site.node, []).append(leak.site.statement)
+    return peers

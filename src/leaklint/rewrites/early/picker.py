@@ -10,6 +10,7 @@ from leaklint.rewrites.syntax.nodes import reads_in
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.tables.forms import Forms
 from leaklint.rewrites.tables.lineage import Lineage
+from leaklint.rewrites.tables.steps import maker_above
 
 
 class Picker(ABC):
@@ -43,4 +44,5 @@ def anchors(program: Program, statement: ast.stmt, split: ast.AST) -> list[ast.s
     """Where preparations for a statement may go, best first: outside the loops that the split is not in."""
     stops = program.calls.path(split)
     loops = [loop for loop in program.loops(statement) if not any(program.within(s, loop) for s in stops)]
-    return [*reversed(loops), statement]
+    maker = None if loops else maker_above(program, statement)
+    return [*reversed(loops), *filter(None, [maker]), statement]

@@ -30,7 +30,8 @@ class RandomRows(Picker):
     def __init__(self, editor: Editor, statement: ast.stmt, split: Split, peers: list[ast.stmt]) -> None:
         program = editor.program
         self._call = splitting_call(program, split.site.node)
-        super().__init__(editor, statement, {program.view(Lineage).rows(part) for part in self._call.args})
+        counted = [table for _, call, table in program.view(_named_positions) if call is self._call]
+        super().__init__(editor, statement, set(map(program.view(Lineage).rows, counted or self._call.args)))
         self._peers = peers
         self._positions: str | None = None
         self._parts: dict[str, str] = {}
@@ -100,9 +101,9 @@ class RandomRows(Picker):
         raise Unproven("the split's arguments do not exist yet")
 
     def _name_positions(self) -> str:
-        editor, (anchor, table, options) = self.editor, self._recipe()
-        if not self._draws_globally and (existing := self._existing(options)):
+        if existing := self._existing():
             return existing
+        editor, (anchor, table, options) = self.editor, self._recipe()
         name = editor.fresh("train_rows", "train_positions")
         other = editor.fresh("test_rows", "test_positions") if self._draws_globally else self._unused()
         count = f"len({table.id})" if self.forms.of(table) in ("pandas", "array") else f"{table.id}.shape[0]"
@@ -136,18 +137,10 @@ class RandomRows(Picker):
             lines.append(f"{train_name.id}, {test_name.id} = {picked}[{train}], {picked}[{test}]")
         self.editor.replace_statement(split.statement, "\n".join(lines))
 
-    def _existing(self, options: list[str]) -> str | None:
-        """Positions that an earlier rewrite, or the author, has named already."""
-        program = self.program
-        for name, call, counted in program.view(_named_positions):
-            given = [f"{keyword.arg}={program.text(keyword.value)}" for keyword in call.keywords]
-            is_live = program.variables.definition_at(name.id, self.statement) is name
-            if (
-                given == options
-                and is_live
-                and self.covers(counted)
-                and program.dominates(call, self.statement)
-            ):
+    def _existing(self) -> str | None:
+        """The split may be one of positions already, from an earlier rewrite or by the author."""
+        for name, call, _ in self.program.view(_named_positions):
+            if call is self._call and self.program.variables.definition_at(name.id, self.statement) is name:
                 return name.id
         return None
 

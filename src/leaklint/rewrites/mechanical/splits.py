@@ -29,10 +29,10 @@ def reorder_sides(program: Program, leak: Leak) -> Rewrite:
     )
     stems = [_stem(program.text(part.whole)) for part in split.parts]
     in_order = stems if set(stems) == set(pairs) else sorted(pairs, key=lambda stem: stem == "y")
-    for target, name in zip(
+    for target, new in zip(
         targets, (pairs[stem][side] for stem in in_order for side in (True, False)), strict=True
     ):
-        editor.replace(target, name)
+        editor.replace(target, new)
     # With the sides merely exchanged, the size may have been chosen to make up for it.
     is_exchanged = role_hint(targets[0].id) != "train"
     return editor.finish(automatic=not is_exchanged)

@@ -3,18 +3,18 @@
 import ast
 
 from leaklint.checks.leak import Leak
-from leaklint.rewrites.early.division import first_cut
+from leaklint.rewrites.early.division import first_cut, leaks_by_split
 from leaklint.rewrites.moving.chain import Chain, Link, is_display
 from leaklint.rewrites.moving.replay import replayed, side_name, wrappers
 from leaklint.rewrites.rewrite import Rewrite, Unproven, require
 from leaklint.rewrites.syntax.editor import Editor
 from leaklint.rewrites.syntax.lines import Lines
-from leaklint.rewrites.syntax.nodes import method_name, names_in, reads_in, receiver
+from leaklint.rewrites.syntax.nodes import names_in, reads_in, receiver
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.tables.holdout import holdout, strata
 from leaklint.rewrites.tables.lineage import Lineage
 from leaklint.rewrites.tables.safety import require_safe
-from leaklint.rewrites.tables.steps import additions
+from leaklint.rewrites.tables.steps import additions, maker_above
 
 
 def move_neatly(program: Program, leak: Leak) -> Rewrite:
@@ -44,18 +44,30 @@ def repeat_below(program: Program, leak: Leak) -> Rewrite:
     _require_same_inputs(chain, needed, set())
     _split_raw(editor, chain)
     lines = [
-        Lines(program, link.statement).dedented(line)
-        for link in needed
-        for line in replayed(editor, chain, link)
+        Lines(program, link.statement).dedented(line) for link in needed for line in replayed(editor, link)
     ]
     editor.insert_after(chain.split.statement, "\n".join(lines))
     return editor.finish(automatic=True)
 
 
 def _chain(program: Program, leak: Leak) -> Chain:
+    """It starts further up where the step needs the result of another one beside it."""
     cut = first_cut(leak)
     require(cut.side == 0, "the second side is trained on")
-    return Chain(program, leak.site.statement, holdout(program, cut.split.site.node))
+    split = holdout(program, cut.split.site.node)
+    sites = [leak.site, *leak.site.callers()] if leak.code == "LL201" else [leak.site]
+    own = next((site.statement for site in sites if site.statement in program.block(split.call)), None)
+    if own is None:
+        raise Unproven("the split is in another block")
+    peers = program.view(leaks_by_split).get(split.call, [])
+    try:
+        return Chain(program, own, split, peers)
+    except Unproven:
+        if not peers or peers[0] is own:
+            raise
+    chain = Chain(program, peers[0], split, peers)
+    require(any(link.statement is own for link in chain.links), "the step is not among them")
+    return chain
 
 
 def _move(editor: Editor, chain: Chain) -> Rewrite:
@@ -67,7 +79,7 @@ def _move(editor: Editor, chain: Chain) -> Rewrite:
     code: list[str] = []
     for link in chain.links:
         lines = Lines(program, link.statement)
-        new = [lines.dedented(line) for line in replayed(editor, chain, link)]
+        new = [lines.dedented(line) for line in replayed(editor, link)]
         if link.statement in moved:
             code += _taken(editor, chain, link, new)
         else:
@@ -92,36 +104,28 @@ def _taken(editor: Editor, chain: Chain, link: Link, new: list[str]) -> list[str
         editor.remove(made)
     lines = Lines(program, link.statement)
     lost = [comment for comment in lines.comments_inside if not any(comment in line for line in new)]
-    first = len(new) - 2 if link.kind == "both" else 0
+    first = -2 if link.kind == "both" else -1
     new[first] += lines.trailer.lstrip(";")
     editor.remove(link.statement)
     return [*code, *lines.comments_above, *lost, *new]
 
 
 def _maker(program: Program, chain: Chain, link: Link) -> ast.stmt | None:
-    """`scaler = StandardScaler()` on the line above a link goes along within one cell."""
-    index = program.index(link.statement)
-    above = program.block(link.statement)[index - 1] if index else None
-    calls = [found.call for found in link.learners if found.kind == "step"]
-    steps = [receiver(call) for call in ([link.value] if link.kind == "sample" else calls)]
+    """The line that makes a link's step goes along within one cell."""
+    above, call = maker_above(program, link.statement), chain.split.call
     if (
-        not isinstance(above, ast.Assign)
-        or not program.callee(above.value)
-        or method_name(above.value) == "fit"
+        above is None
+        or program.cell(above) is not program.cell(call)
+        or not isinstance(above.targets[0], ast.Name)
     ):
-        return None
-    is_own = any(
-        isinstance(step, ast.Name) and [program.variables.definition(step)] == above.targets for step in steps
-    )
-    is_near = program.cell(above) is program.cell(chain.split.call) and Lines(program, above).stands_alone
-    if not is_own or not is_near or not program.variables.same_at(above.value, chain.split.call):
         return None
     own = {other.statement for other in chain.links}
     readers = program.variables.readers(above.targets[0])
-    end = program.position(chain.split.call)
-    is_alone = all(program.statement(read) in own or program.position(read) > end for read in readers)
-    is_edited = link.kind != "sample" and any(additions(program, step) for step in steps)
-    return above if is_alone and not is_edited else None
+    is_alone = all(program.statement(read) in own or program.dominates(call, read) for read in readers)
+    steps = [receiver(found.call) for found in link.learners if found.kind == "step"]
+    is_edited = any(additions(program, step) for step in steps)
+    is_movable = above not in own and program.variables.same_at(above.value, call)
+    return above if is_alone and is_movable and not is_edited else None
 
 
 def _require_same_inputs(chain: Chain, links: list[Link], moved: set[ast.stmt]) -> None:

@@ -5,13 +5,13 @@ from typing import Literal, NamedTuple
 
 from leaklint.rewrites.moving.row_wise import RowWise
 from leaklint.rewrites.rewrite import Unproven, require
-from leaklint.rewrites.syntax.nodes import argument, arguments, method_name, names_in, reads_in, receiver
+from leaklint.rewrites.syntax.nodes import method_name, names_in, reads_in, receiver
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.syntax.variables import Binding
 from leaklint.rewrites.tables.holdout import Holdout, Part
 from leaklint.rewrites.tables.learners import Learner, is_figure, learner
+from leaklint.rewrites.tables.samplers import sampler_inputs
 
-SAMPLING = ("fit_resample", "fit_sample")
 _SHOWING = frozenset({"print", "display", "IPython.display.display"})
 
 
@@ -36,7 +36,8 @@ class Link(NamedTuple):
 
 
 class Chain:
-    def __init__(self, program: Program, first: ast.stmt, split: Holdout) -> None:
+    def __init__(self, program: Program, first: ast.stmt, split: Holdout, peers: list[ast.stmt]) -> None:
+        """`peers` also leak across this split, and go along where the split needs them."""
         self.program, self.split = program, split
         self.links: list[Link] = []
         self.lanes: list[Lane] = []
@@ -48,9 +49,11 @@ class Chain:
         self.links.append(self._link(first))
         between = program.between(first, split.statement)
         needed = feeding(program, between, split.statement)
-        for statement in filter(self._depends, between):
-            if link := self._link(statement) if statement in needed else self._shown(statement):
-                self.links.append(link)
+        for statement in between:
+            if statement in needed and (statement in peers or self._depends(statement)):
+                self.links.append(self._link(statement))
+            elif self._depends(statement) and (shown := self._shown(statement)):
+                self.links.append(shown)
         self._join_split()
 
     def _depends(self, node: ast.AST) -> bool:
@@ -108,9 +111,9 @@ class Chain:
         names = [] if target is None else target.elts if isinstance(target, ast.Tuple) else [target]
         require(all(isinstance(name, ast.Name) for name in names), "the result goes into a table")
         walk = RowWise(self.program, self._table, self.lane_of)
-        if isinstance(value, ast.Call) and method_name(value) in SAMPLING:
+        if sampled := sampler_inputs(self.program, value):
             link = Link(
-                "sample", statement, value, walk.reads, self._sampled(value, names, walk), walk.learners
+                "sample", statement, value, walk.reads, self._sampled(sampled, names, walk), walk.learners
             )
         elif method_name(value) == "fit" or is_figure(self.program, value):
             walk.learned(value)
@@ -125,13 +128,9 @@ class Chain:
         self.steps.update(step.id for step in fitted if isinstance(step, ast.Name))
         return link
 
-    def _sampled(self, call: ast.Call, names: list[ast.expr], walk: RowWise[Lane]) -> list[Lane]:
-        features, labels = argument(call, 0, "X"), argument(call, 1, "y")
-        if features is None or labels is None or len(names) != 2 or len(arguments(call)) != 2:
-            raise Unproven("the sampler does not take and give features and labels")
-        lanes = [walk.lane(features), walk.lane(labels)]
-        require(features in walk.reads and labels in walk.reads, "the test side would miss a step")
-        return lanes
+    def _sampled(self, inputs: list[ast.expr], names: list[ast.expr], walk: RowWise[Lane]) -> list[Lane]:
+        require(len(names) == len(inputs), "the sampler's results are not unpacked")
+        return [walk.lane(table) for table in inputs]
 
     def _join_split(self) -> None:
         for part in self.split.parts:

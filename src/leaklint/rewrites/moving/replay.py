@@ -2,13 +2,14 @@
 
 import ast
 
-from leaklint.rewrites.moving.chain import Chain, Lane, Link
+from leaklint.rewrites.moving.chain import Lane, Link
 from leaklint.rewrites.moving.row_wise import WRAPPERS
 from leaklint.rewrites.rewrite import require
 from leaklint.rewrites.syntax.editor import Editor, substituted
 from leaklint.rewrites.syntax.lines import Lines
 from leaklint.rewrites.syntax.nodes import argument, receiver
 from leaklint.rewrites.tables.forms import Forms
+from leaklint.rewrites.tables.samplers import sampler_inputs
 from leaklint.rewrites.tables.steps import name_for
 
 
@@ -17,16 +18,27 @@ def side_name(lane: Lane, *, held_out: bool = False) -> str:
     return (lane.part.test if held_out else lane.part.train).id
 
 
-def replayed(editor: Editor, chain: Chain, link: Link) -> list[str]:
+def replayed(editor: Editor, link: Link) -> list[str]:
     program = editor.program
     train: dict[ast.AST, str] = {read: side_name(lane) for read, lane in link.reads.items()}
     if link.kind == "both":
         return _on_both_sides(editor, link, train)
     if link.kind == "sample":
-        return [f"{', '.join(map(side_name, link.writes))} = {substituted(program, link.value, train)}"]
+        return _sampled(editor, link, train)
     text = substituted(program, link.statement, train)
     is_bare = not (isinstance(link.value, ast.Call) and program.text(link.value.func) in ("print", "display"))
     return [f"print({text})" if link.kind == "show" and is_bare else text]
+
+
+def _sampled(editor: Editor, link: Link, train: dict[ast.AST, str]) -> list[str]:
+    """Steps inside the sampler's arguments come first, as the held-out side needs them too."""
+    program, lines = editor.program, []
+    for table, lane in zip(sampler_inputs(program, link.value), link.writes, strict=True):
+        if table not in link.reads:
+            inside = [found for found in link.learners if program.within(found.call, table)]
+            lines += _on_both_sides(editor, link._replace(value=table, writes=[lane], learners=inside), train)
+        train[table] = side_name(lane)
+    return [*lines, f"{', '.join(map(side_name, link.writes))} = {substituted(program, link.value, train)}"]
 
 
 def _on_both_sides(editor: Editor, link: Link, train: dict[ast.AST, str]) -> list[str]:

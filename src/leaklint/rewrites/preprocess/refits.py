@@ -12,18 +12,23 @@ from leaklint.rewrites.syntax.nodes import arguments, receiver, same
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.syntax.variables import Binding
 from leaklint.rewrites.tables.columns import literal_names
-from leaklint.rewrites.tables.learners import Learner, learner
+from leaklint.rewrites.tables.learners import Learner, learner, learners_in
+from leaklint.rewrites.tables.lineage import Lineage
 from leaklint.rewrites.tables.steps import constructor, let_pass_new_rows, name_for
 
 
 def reuse_fitted_step(program: Program, leak: Leak) -> Rewrite:
     editor, own = Editor(program), site_learner(program, leak)
     require(own.kind == "step", "nothing is fitted")
-    twin = find_twin(program, leak, own)
-    name = fitted_name(editor, twin)
-    for refit in [*refits_between(program, twin, own), own]:
-        _stop_fitting(editor, refit, twin, name)
-    let_pass_new_rows(editor, [receiver(twin.call)])
+    lineage, steps = program.view(Lineage), []
+    for found in learners_in(program, leak.site.statement):
+        if found.kind == "step" and (lineage.aligned(found.data, own.data)):
+            twin = find_twin(program, leak, found)
+            name = fitted_name(editor, twin)
+            for refit in [*refits_between(program, twin, found), found]:
+                _stop_fitting(editor, refit, twin, name)
+            steps.append(receiver(twin.call))
+    let_pass_new_rows(editor, steps)
     return editor.finish(automatic=True)
 
 
@@ -132,11 +137,11 @@ def _stop_fitting(editor: Editor, refit: Learner, twin: Learner, name: str) -> N
             editor.discard(statement)
     elif not refit.applies:
         editor.replace(call, name)
-    elif len(refit.tables) == 1:
+    else:
         editor.replace(receiver(call), name)
         editor.rename_attribute(call.func, refit.applies)
-    else:
-        editor.replace(call, f"{name}.{refit.applies}({program.text(refit.data)})")
+        if refit.labels:
+            editor.drop_last_argument(call)
 
 
 def _merge(editor: Editor, own: Binding, refit: Learner, twin: Learner, name: str) -> None:

@@ -5,13 +5,13 @@ import ast
 from leaklint.checks.leak import Leak
 from leaklint.rewrites.early.division import first_cut
 from leaklint.rewrites.early.sketch import sketch_training_rows
-from leaklint.rewrites.moving.chain import SAMPLING
 from leaklint.rewrites.rewrite import Rewrite, Unproven
 from leaklint.rewrites.syntax.editor import Editor, substituted
 from leaklint.rewrites.syntax.lines import Lines
 from leaklint.rewrites.syntax.nodes import arguments, method_name, receiver, root_name
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.tables.holdout import holdout
+from leaklint.rewrites.tables.samplers import SAMPLING
 
 
 def suggest_resampling_below(program: Program, leak: Leak) -> Rewrite:

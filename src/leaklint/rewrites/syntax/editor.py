@@ -95,6 +95,12 @@ class Editor:
             kept = max(cell.span(given)[1] for given in arguments(call))
             self._edits.append(Edit(cell.index, kept, end, call_with_argument(old, text)[kept - start :]))
 
+    def drop_last_argument(self, call: ast.Call) -> None:
+        """The arguments before it stay open to edits."""
+        cell = self.program.cell(call)
+        *_, kept, dropped = sorted(cell.span(given)[1] for given in arguments(call))
+        self._edits.append(Edit(cell.index, kept, dropped, ""))
+
     def insert_before(self, statement: ast.stmt, code: str, *, above_comments: bool = True) -> None:
         self._edits.append(Lines(self.program, statement).before(code, above_comments=above_comments))
 

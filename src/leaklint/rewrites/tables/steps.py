@@ -5,7 +5,8 @@ import re
 
 from leaklint.rewrites.rewrite import Unproven, require
 from leaklint.rewrites.syntax.editor import Editor
-from leaklint.rewrites.syntax.nodes import argument, arguments, has_unpacking, method_name, receiver
+from leaklint.rewrites.syntax.lines import Lines
+from leaklint.rewrites.syntax.nodes import argument, arguments, has_unpacking, method_name, receiver, same
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.tables import vocabulary as known
 
@@ -16,6 +17,18 @@ def constructor(program: Program, step: ast.expr) -> ast.Call | None:
     while method_name(made) in ("fit", "set_output", "set_params") and not program.callee(made):
         made = program.calls.resolved(receiver(made))
     return made if isinstance(made, ast.Call) and program.callee(made) else None
+
+
+def maker_above(program: Program, statement: ast.stmt) -> ast.Assign | None:
+    """`scaler = StandardScaler()` just above a statement that calls a method of `scaler`."""
+    index = program.index(statement)
+    above = program.block(statement)[index - 1] if index else None
+    if not isinstance(above, ast.Assign) or program.cell(above) is not program.cell(statement):
+        return None
+    is_class = program.callee(above.value).startswith(("sklearn.", "imblearn."))
+    owners = (receiver(node) for node in ast.walk(statement) if method_name(node))
+    is_used = any(same(owner, above.targets[0]) for owner in owners)
+    return above if is_class and is_used and Lines(program, above).stands_alone else None
 
 
 def step_class(program: Program, step: ast.expr) -> str | None:

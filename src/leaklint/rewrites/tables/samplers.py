@@ -1,0 +1,49 @@
+"""Recognises calls that do nothing but resample features and labels."""
+
+import ast
+
+from leaklint.rewrites.syntax.nodes import argument, arguments, method_name, reads_in, same
+from leaklint.rewrites.syntax.program import Program
+
+SAMPLING = ("fit_resample", "fit_sample")
+
+
+def sampler_inputs(program: Program, call: ast.AST) -> list[ast.expr]:
+    """The features and the labels of `fit_resample`, or of a function that only wraps it. Else empty."""
+    if not isinstance(call, ast.Call):
+        return []
+    if method_name(call) in SAMPLING:
+        given = [table for table in (argument(call, 0, "X"), argument(call, 1, "y")) if table]
+        return given if len(given) == len(arguments(call)) == 2 else []
+    function = program.calls.function(call)
+    inner = [node for node in ast.walk(function) if method_name(node) in SAMPLING] if function else []
+    if function is None or len(inner) != 1 or not _only_wraps(program, call, function, inner[0]):
+        return []
+    tables = sampler_inputs(program, inner[0])
+    bindings = [program.variables.definition(table) for table in tables if isinstance(table, ast.Name)]
+    passed = [program.calls.passed(call, binding) for binding in bindings if isinstance(binding, ast.arg)]
+    return [table for table in passed if table] if len(passed) == 2 and all(passed) else []
+
+
+def _only_wraps(program: Program, call: ast.Call, function: ast.FunctionDef, sampling: ast.AST) -> bool:
+    statement, result = program.statement(sampling), program.calls.result(call)
+    is_assigned = isinstance(statement, ast.Assign) and statement.value is sampling
+    is_returned = result is sampling or (
+        isinstance(statement, ast.Assign) and is_assigned and same(statement.targets[0], result)
+    )
+    others = (
+        other for other in function.body if other is not statement and not isinstance(other, ast.Return)
+    )
+    return is_returned and statement in function.body and all(is_aside(program, other) for other in others)
+
+
+def is_aside(program: Program, statement: ast.stmt) -> bool:
+    """A docstring, an import, a `print`, or the line that makes a sampler."""
+    if isinstance(statement, ast.Assign):
+        return program.callee(statement.value).startswith("imblearn.")
+    if isinstance(statement, ast.Expr):
+        is_safe = not any(map(program.variables.is_changed, reads_in(statement)))
+        return is_safe and (
+            isinstance(statement.value, ast.Constant) or program.callee(statement.value) == "print"
+        )
+    return isinstance(statement, ast.Import | ast.ImportFrom)
