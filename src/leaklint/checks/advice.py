@@ -154,7 +154,7 @@ def _out_of_order(roles: Roles) -> Iterator[Leak]:
         for earlier, later in pairwise(in_order):
             first, second = earlier.cell.execution_count, later.cell.execution_count
             if first and second and first > second and earlier.cell.path == later.cell.path:
-                message = f"This cell last ran after cell {later.cell.number}, so saved results may come from another order"
+                message = f"This cell last ran after cell {later.cell.number}, against the order of the page"
                 stops = [
                     Stop(earlier, "learn", f"ran as [{first}]"),
                     Stop(later, "use", f"ran as [{second}]"),

@@ -113,7 +113,10 @@ def _settings_by_eye(roles: Roles, picked: set[Score]) -> Iterator[Leak]:
             by_position = any(name.startswith("#") for name in fit.swept | again.literals)
             if (fit.swept & again.literals or by_position) and fit.site.loops[-1] not in again.site.loops:
                 names = _names(sweep, score)
-                message = f"A setting of `{fit.api}` is swept against {names['held']}, and one value is then scored on the same rows"
+                message = (
+                    f"A setting of `{fit.api}` is swept against {names['held']}, "
+                    "and one value is then scored on the same rows"
+                )
                 stops = path_of(score.site, "each value is scored on the test rows here", sweep)
                 stops.append(Stop(again.site, "use", f"{model_name(again)} is refitted with one value here"))
                 yield Leak(
@@ -150,7 +153,10 @@ def _thresholds_by_eye(roles: Roles, picked: set[Score]) -> Iterator[Leak]:
             if cutoff.site.tick > score.site.tick and cutoff.rows and not apart(cutoff.rows, sweep.held):
                 settled.add(score.site.loops[-1])
                 names = _names(sweep, score)
-                message = f"Thresholds are swept on {names['held']}, and {cutoff.literal} is then applied to the same rows"
+                message = (
+                    f"Thresholds are swept on {names['held']}, "
+                    f"and {cutoff.literal} is then applied to the same rows"
+                )
                 stops = path_of(score.site, "each threshold is scored on the test rows here", sweep)
                 stops.append(Stop(cutoff.site, "use", "one threshold is applied here"))
                 yield Leak(

@@ -28,9 +28,11 @@ def _opposed(a: Rows | None, b: Rows | None) -> Split | None:
     if a is None or b is None or len(a.paths) > 1 or len(b.paths) > 1:
         return None
     sides = {cut.split: cut.side for cut in b.cuts}
-    return next(
-        (c.split for c in a.cuts if c.split.kind == "holdout" and sides.get(c.split, c.side) != c.side), None
-    )
+    for rows in a.lineage():
+        cut = rows.last_cut
+        if cut and cut.split.kind == "holdout" and sides.get(cut.split.first, cut.side) != cut.side:
+            return cut.split
+    return None
 
 
 def _swapped(roles: Roles) -> Iterator[Leak]:
@@ -58,16 +60,20 @@ def _swapped(roles: Roles) -> Iterator[Leak]:
             if cut in split.parent.children
         ]
         if (
-            hints in (["test", "train"], ["validation", "train"])
-            and split.kind == "holdout"
-            and (split.size or 0) < 0.5
+            (
+                hints in (["test", "train"], ["validation", "train"])
+                and split.kind == "holdout"
+                and (split.size or 0) < 0.5
+            )
+            and split not in reported
+            and split.splitter is None
+            and split.size is not None
         ):
-            if split not in reported and split.splitter is None and split.size is not None:
-                message = "The training side of this split is named as the test side, and the reverse"
-                yield Leak("LL501", "error", split.site, message, UNPACK_ADVICE, [], split)
+            message = "The training side of this split is named as the test side, and the reverse"
+            yield Leak("LL501", "error", split.site, message, UNPACK_ADVICE, [], split)
     for trial in roles.trials:
         score = trial.score
-        split = score and len(score.predictions) == 1 and _opposed(score.rows, score.labels.rows)
+        split = _opposed(score.rows, score.labels.rows) if score and len(score.predictions) == 1 else None
         if score and split and split in workflow.splits and split not in reported and _is_certain(trial):
             message = "Predictions for one side of the split are compared with labels of the other"
             stops = [

@@ -1,4 +1,4 @@
-"""A model, search or calibrator fitted on the rows that then score it: LL204, and its LL301 and LL303 forms."""
+"""A model (LL204), search (LL301) or calibrator (LL303) fitted on the rows that then score it."""
 
 from __future__ import annotations
 
@@ -55,7 +55,11 @@ def _was_set_aside(roles: Roles, trial: Trial) -> bool:
     if held.hint is not None:
         return not held.contains(train) or any(other.held.contains(held) for other in roles.held_out)
     own = {cut.split.kind for cut in train.cuts - held.cuts}
-    return last not in train.cuts and last.split.kind in ("sample", "span") and last.split.kind in own
+    return (
+        (last.split.first, last.side) not in train.cuts
+        and last.split.kind in ("sample", "span")
+        and last.split.kind in own
+    )
 
 
 def _describe(fit: Fit, trials: list[Trial]) -> Leak:
@@ -85,7 +89,10 @@ def _settings_from_all_rows(roles: Roles) -> Iterator[Leak]:
                 and roles.is_test(trial, search.site.tick)
             ):
                 held, subject = named(trial.held, "the test rows"), f"`{search.site.receiver}`"
-                message = f"{subject} chooses settings on rows that include {held}, which then scores {model_name(trial.fit)}"
+                message = (
+                    f"{subject} chooses settings on rows that include {held}, "
+                    f"which then scores {model_name(trial.fit)}"
+                )
                 stops = path_of(search.site, f"{subject} searches on all rows here", trial, search.rows)
                 advice = f"Fit {subject} on the training side only"
                 yield Leak("LL301", "error", search.site, message, advice, stops, search, [trial])

@@ -57,7 +57,7 @@ def _judge(roles: Roles, trial: Trial) -> Iterator[tuple[Lesson, str, Level, boo
             continue
         if lesson.site.excludes(trial.site) or (trial.fit and lesson.site.excludes(trial.fit.site)):
             continue
-        saw_labels = lesson in in_features and reads_labels(lesson, trial.label_names)
+        saw_labels = lesson in in_features and _reads_labels(lesson, trial)
         level: Level = "error" if saw_labels else "note" if lesson.kind in MINOR_LESSONS else "warning"
         code = _code(lesson, trial)
         if code == "LL103" and lesson.kind in ENCODINGS and lesson in trial.held_marks:
@@ -74,14 +74,14 @@ def _reaching(trial: Trial, in_features: Marks) -> list[Lesson]:
     labels = trial.label_marks
     # A lesson that the label and the features share, and that only ever compares, defines the classes.
     lessons = [
-        each for each in of_kind(in_features, Lesson) if each not in labels or _prepares(each) or each.fitted
+        each for each in of_kind(in_features, Lesson) if each not in labels or each.purposes != {"compare"}
     ]
     lessons += [
         each for each in of_kind(labels - in_features, Lesson) if _prepares(each) and each.kind != "model"
     ]
     for cut in sorted(trial.train.cuts | trial.held.cuts, key=lambda cut: cut.split.site.tick):
         places_the_split = trial.split is not None and (
-            cut.split is trial.split or bool(cut.split.columns & trial.split.columns)
+            cut.split is trial.split.first or bool(cut.split.columns & trial.split.columns)
         )
         if not places_the_split:
             lessons += of_kind(cut.split.marks, Lesson)
@@ -94,17 +94,22 @@ def _prepares(lesson: Lesson) -> bool:
     return lesson.kind in ("scaling", "imputing") or bool(lesson.purposes - {"compare"})
 
 
-def reads_labels(lesson: Lesson, labels: frozenset[str]) -> bool:
+def _reads_labels(lesson: Lesson, trial: Trial) -> bool:
     if lesson.kind in MINOR_LESSONS:
         return False
-    return (
-        lesson.supervised or bool(labels & lesson.within) or (lesson.relates and bool(labels & lesson.reads))
-    )
+    filters = lesson.rows.cuts - trial.train.cuts - trial.held.cuts
+    kept_apart = lesson.within.union(*(cut.split.columns for cut in filters if cut.split.test == "equal"))
+    read = kept_apart | lesson.reads if lesson.relates else kept_apart
+    return lesson.supervised or bool(trial.label_names & read)
 
 
 def _code(lesson: Lesson, trial: Trial) -> str:
     if not lesson.rows.overlaps(trial.train):
         return "LL103"
+    if len(lesson.rows.sources) > 1 and any(
+        part.hint == "test" for part in (lesson.rows.joined or lesson.rows).parts
+    ):
+        return "LL102"
     if trial.over_folds:
         return "LL104"
     is_early = trial.split is not None and lesson.site.tick < trial.split.site.tick
@@ -113,8 +118,12 @@ def _code(lesson: Lesson, trial: Trial) -> str:
 
 def _is_aligned(lesson: Lesson, trial: Trial) -> bool:
     """Separate encodings clash only if the training side has its own, and nothing lines them up."""
-    trained = [each for each in of_kind(trial.train_marks, Lesson) if each.kind == lesson.kind]
-    if not trained or lesson in trained or has(trial.train_marks | trial.held_marks, Aligned):
+    trained = [
+        each
+        for each in of_kind(trial.train_marks, Lesson)
+        if each.kind == lesson.kind and each.rows.overlaps(trial.train)
+    ]
+    if not trained or has(trial.train_marks | trial.held_marks, Aligned):
         return True
     return lesson.kind == "dummies" and any(each in trial.held_marks for each in trained)
 

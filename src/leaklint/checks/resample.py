@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from leaklint.checks.leak import Leak
-from leaklint.checks.wording import ONE_LOWER, held_name, named, path_of, train_name
+from leaklint.checks.wording import ONE_LOWER, named, path_of, train_name
 from leaklint.finding import SEVERITY, Level
 from leaklint.workflow.roles import Roles
 from leaklint.workflow.rows import Resampling
@@ -47,7 +47,7 @@ def _describe(resampling: Resampling, verdicts: list[tuple[str, Level, Trial]]) 
     how = "over-sampled" if resampling.adds_rows else "under-sampled"
     data = named(resampling.rows, "the data")
     effect = (
-        "so copies of training rows are scored"
+        "so near-copies of training rows are scored"
         if resampling.adds_rows
         else "so the score is for a class mix that does not exist"
     )
@@ -56,9 +56,11 @@ def _describe(resampling: Resampling, verdicts: list[tuple[str, Level, Trial]]) 
         advice = "Split first, then resample only the training side and leave the held-out rows as they are"
     elif code == "LL202":
         message = f"{data} is {how} outside the cross-validation folds, {effect}"
-        advice = "Put the sampler in an `imblearn` pipeline with the model, so that only training folds are resampled"
+        advice = (
+            "Put the sampler in an `imblearn` pipeline with the model, which resamples training folds only"
+        )
     else:
-        message = f"{named(resampling.rows, held_name(trial))} is {how} and then scored, so the score is for rows that will never occur"
+        message = f"{data} is {how} and then scored, so the score is for a class mix that does not exist"
         advice = f"Resample only {train}; score the held-out rows as they are"
     stops = path_of(site, f"the rows are {how} here", trial, resampling.rows)
     return Leak(

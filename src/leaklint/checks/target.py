@@ -36,13 +36,8 @@ def _is_feature(origin: Origin, features: Input) -> bool:
 
 def _label_in_features(fit: Fit, trial: Trial | None) -> Leak | None:
     features, labels = fit.features, fit.labels
-    same_rows = features.rows is not None and features.rows is labels.rows
-    if (
-        not same_rows
-        or "picks-columns" in fit.traits
-        or fit.rows.source.kind == "made"
-        or fit.site.text.endswith("backward()")
-    ):
+    same_rows = features.rows is not None and features.rows.same_as(labels.rows)
+    if not same_rows or "picks-columns" in fit.traits or fit.rows.source.kind == "made":
         return None
     label, model = labels.column, model_name(fit)
     if label is not None and label.name and not label.name.startswith("#"):

@@ -22,7 +22,11 @@ def held_name(trial: Trial) -> str:
 
 def train_name(trial: Trial) -> str:
     """The training side as it was first named, before any resampling or cleaning."""
-    sides = [rows for rows in trial.train.lineage() if rows.last_cut and rows.last_cut.split is trial.split]
+    sides = [
+        r
+        for r in trial.train.lineage()
+        if r.last_cut and trial.split and r.last_cut.split.first is trial.split.first
+    ]
     return named(sides[0] if sides else trial.train, "the training rows")
 
 

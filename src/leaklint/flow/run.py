@@ -16,7 +16,7 @@ from leaklint.flow.project import Project
 from leaklint.flow.values import Call, Class, Data, Function, Module, Scope, Symbol, Value
 from leaklint.workflow.events import Workflow
 from leaklint.workflow.marks import NO_MARKS, Fact, Loop, Marks
-from leaklint.workflow.rows import Rows, Source, SourceKind
+from leaklint.workflow.rows import Rows, Source, SourceKind, Split
 from leaklint.workflow.site import Arms, Site
 
 Exit = Literal["return", "raise", "break", "continue"] | None
@@ -66,6 +66,7 @@ class Run(ABC):
         self.modules: dict[str, Module] = {}
         self.stand_ins: dict[str, Data] = {}  # for tables that are named but never loaded
         self.files: dict[str, Value] = {}  # what the program saved under literal paths
+        self.first_splits: dict[Hashable, Split] = {}
         self.packages: set[str] = set()  # that the program imports
         self.seeded = False
         self._symbols: dict[Hashable, Symbol] = {}
@@ -114,7 +115,9 @@ class Run(ABC):
 
     def length(self, rows: Rows) -> Data:
         number = Data()
-        number.symbol = self._symbols.setdefault(rows, Symbol(frozenset((rows,)), rows))
+        number.symbol = self._symbols.setdefault(
+            (rows.paths, rows.resamplings), Symbol(frozenset((rows,)), rows)
+        )
         return number
 
     def formula(self, operation: object, *operands: Hashable) -> Symbol:

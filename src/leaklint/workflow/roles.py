@@ -58,7 +58,11 @@ class Roles:
 
     def _others(self, trial: Trial) -> list[Trial]:
         """Scores of the same model's kin on other held-out rows."""
-        return [o for o in self.reported if apart(o.held, trial.held) and o.train.overlaps(trial.train)]
+        return [
+            o
+            for o in self.reported
+            if o.held.hint != "train" and apart(o.held, trial.held) and o.train.overlaps(trial.train)
+        ]
 
     def is_inner(self, trial: Trial, seen: Rows) -> bool:
         """Whether rows that `seen` leaves untouched give a score that counts more than this trial's."""

@@ -69,6 +69,7 @@ class Split:
         self.site = site
         self.kind = kind
         self.parent = parent
+        self.first = self  # the same division, where the program first made it
 
     def side(self, side: int) -> Rows:
         return self.parent.cut(Cut(self, side))
@@ -140,6 +141,8 @@ class Rows:
     @classmethod
     def union(cls, parts: Sequence[Rows]) -> Rows:
         key = tuple(parts)
+        if len(key) == 1:
+            return key[0]
         if key not in parts[0].children:
             paths = tuple(dict.fromkeys(path for part in parts for path in part.paths))[:MOST_PATHS]
             joined = cls(paths, None, frozenset().union(*(part.resamplings for part in parts)))
@@ -150,9 +153,10 @@ class Rows:
     def cut(self, cut: Cut) -> Rows:
         child = self.children.get(cut)
         if child is None:
-            if cut in self.paths[0][1] and all(cut in cuts for _, cuts in self.paths):
+            same = Cut(cut.split.first, cut.side)
+            if all(same in cuts for _, cuts in self.paths):
                 return self
-            paths = tuple((source, cuts | {cut}) for source, cuts in self.paths)
+            paths = tuple((source, cuts | {same}) for source, cuts in self.paths)
             child = self.children[cut] = Rows(paths, self, self.resamplings)
             child.last_cut = cut
         return child
@@ -170,7 +174,7 @@ class Rows:
 
     @property
     def cuts(self) -> frozenset[Cut]:
-        """Those that any of the rows passed."""
+        """Those that any of the rows passed, each by the first split of its kind."""
         if len(self.paths) == 1:
             return self.paths[0][1]
         return frozenset().union(*(cuts for _, cuts in self.paths))
@@ -217,6 +221,9 @@ class Rows:
             for theirs, their_cuts in other.paths
         )
 
+    def same_as(self, other: Rows | None) -> bool:
+        return other is not None and self.contains(other) and other.contains(self)
+
     def overlaps(self, held: Rows) -> bool:
         """Whether the two surely share rows. False covers both no and unknown."""
         for mine, my_cuts in self.paths:
@@ -258,4 +265,4 @@ def _independent(a: Cut, b: Cut) -> bool:
     if first.shuffled or second.shuffled:
         return True
     both_heads = a.side == b.side == 0 and first.bounds[0] is None and second.bounds[0] is None
-    return kinds == ("span", "span") and first.parent is second.parent and both_heads
+    return kinds == ("span", "span") and both_heads and first.parent.same_as(second.parent)

@@ -113,7 +113,7 @@ def _is_set_aside(trial: Trial) -> bool:
 
 def _implied(workflow: Workflow, trials: list[Trial]) -> Iterator[Trial]:
     """A split counts once a side is trained on, saved or returned, even if no score follows."""
-    covered = {trial.split for trial in trials}
+    covered = {_use_of(trial.split) for trial in trials if trial.split}
     uses: list[tuple[Site, Input, Fit | None]] = [
         (fit.site, fit.features._replace(rows=fit.rows), fit) for fit in workflow.fits
     ]
@@ -121,7 +121,7 @@ def _implied(workflow: Workflow, trials: list[Trial]) -> Iterator[Trial]:
     for site, data, fit in uses:
         for rows in data.rows.lineage() if data.rows else ():
             cut = rows.last_cut
-            if cut is None or cut.split in covered or (other := _counterpart(rows, cut)) is None:
+            if cut is None or _use_of(cut.split) in covered or (other := _counterpart(rows, cut)) is None:
                 continue
             assert data.rows is not None
             if rows.hint == "train" or (rows.hint is None and cut.side == 0):
@@ -130,6 +130,11 @@ def _implied(workflow: Workflow, trials: list[Trial]) -> Iterator[Trial]:
                 yield trial
             elif fit is None:
                 yield Trial(site, other, data.rows, NO_MARKS, data.marks)
+
+
+def _use_of(split: Split) -> Split:
+    """Each side of a span is cut by itself, so all that are alike count as one."""
+    return split.first if split.kind == "span" else split
 
 
 def _counterpart(rows: Rows, cut: Cut) -> Rows | None:
@@ -151,5 +156,9 @@ def _separating_split(train: Rows, held: Rows) -> Split | None:
         (cut for cut in held.cuts - train_cuts if cut.split.kind != "clean"),
         key=lambda cut: cut.split.site.tick,
     )
+    if not own:
+        return None
     divided = {cut.split for cut in train_cuts}
-    return next((cut.split for cut in own if cut.split in divided), own[0].split if own else None)
+    first = next((cut.split for cut in own if cut.split in divided), own[0].split)
+    made = (rows.last_cut.split for rows in held.lineage() if rows.last_cut)
+    return next((split for split in made if split.first is first), first)

@@ -86,7 +86,7 @@ def stack_rows(run: Run, call: Call, parts: Sequence[Data]) -> Data:
     if len(tables) < 2 or lead.grain != "table" or has(result.marks, Score):
         return result
     distinct = list(dict.fromkeys(table.rows for table in tables if table.rows is not None))
-    rows = Rows.union(distinct) if len(distinct) > 1 else distinct[0]
+    rows = Rows.union(distinct)
     if len(distinct) == len(tables):
         rows.tags = _tags(tables)
     if not has(result.marks, Prediction) and (resampling := _changes_balance(run, call, tables, rows)):

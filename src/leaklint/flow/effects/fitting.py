@@ -5,11 +5,11 @@ from __future__ import annotations
 from leaklint.flow.columns import CERTAIN_FACTS
 from leaklint.flow.effects import machines
 from leaklint.flow.effects.machines import COMPOSITES, SAMPLERS, STEP_LESSONS
-from leaklint.flow.effects.splitting import share_rows
 from leaklint.flow.run import Run
 from leaklint.flow.tables import choices, indexing
 from leaklint.flow.tables.conversion import as_table
 from leaklint.flow.tables.learning import column_names, learn
+from leaklint.flow.tables.selection import share_rows
 from leaklint.flow.values import Call, Const, Data, Machine, Value, marks_of, text_of
 from leaklint.workflow.events import Fit, Input, Prediction
 from leaklint.workflow.marks import (
@@ -61,6 +61,10 @@ def fit_step(run: Run, call: Call, step: Machine, features: Data, labels: Data |
     if step.kind not in STEP_LESSONS:
         return
     step.training.learned = NO_MARKS
+    if features.rows is None and (
+        distinct := [each for each in of_kind(features.marks, Lesson) if each.kind == "categories"]
+    ):
+        features = Data(Rows.union([each.rows for each in distinct]))
     if features.is_table and not has(features.marks, Prediction):
         lesson = learn(run, call.node, STEP_LESSONS[step.kind], features)
         lesson.supervised = lesson.kind in ("selection", "target-encoding")
@@ -104,7 +108,8 @@ def fit_model(
     rows = rows or features.rows
     if rows is None:
         return None
-    labels = labels or _labels_by_name(run, call, model, features)
+    named_labels = None if labels else _labels_by_name(run, call, model, features)
+    labels = labels or named_labels
     share_rows(rows, labels.rows if labels else None)
     given = features.snapshot()
     if model.kind == "networks":
@@ -113,6 +118,8 @@ def fit_model(
     traits = machines.traits_of(model)
     if any(machines.is_set(call.get(None, name)) for name in ("class_weight", "sample_weight")):
         traits |= {"balances"}
+    if named_labels is not None or call.name == "backward":
+        traits |= {"picks-columns"}
     if call.name in ("partial_fit", "backward"):
         traits |= {"iterative"}
     site = run.site(call.node)

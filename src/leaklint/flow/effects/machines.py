@@ -61,6 +61,8 @@ def construct(run: Run, call: Call, kind: str) -> Machine:
     parts = [part for part in leaves(call.values) if _may_be_step(part, kind)]
     machine = Machine(_refined(kind, call), call, run.site(call.node), parts)
     machine.marks = lasting(marks_of(*call.values))
+    if call.literal(None, "prefit") is True and parts and isinstance(parts[0], Machine):
+        machine.training.learned = parts[0].training.learned
     if kind == "networks":
         for part in parts:
             add_part(machine, part)

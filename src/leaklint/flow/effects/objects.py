@@ -147,6 +147,7 @@ def restore(run: Run, call: Call, machine: Machine) -> Value:
 
 OBJECT_METHODS: dict[str, ObjectMethod] = {
     "fit": fit,
+    "tune": fit,
     "fit_transform": fit_transform,
     "transform": transform,
     "invert": invert,

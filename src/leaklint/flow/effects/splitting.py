@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from leaklint.flow.run import Run
 from leaklint.flow.tables.conversion import as_table, leading, subject
-from leaklint.flow.tables.selection import span, split_of
+from leaklint.flow.tables.selection import repeatable_split, share_rows, span
 from leaklint.flow.values import NONE, Call, Const, Data, Machine, Seq, Symbol, Value, symbol_of
 from leaklint.workflow.events import Grouping
 from leaklint.workflow.rows import Cut, Resampling, Rows, Split, SplitKind
@@ -18,7 +18,6 @@ SPLITTER_KINDS = ("fold_splitters", "shuffle_splitters", "group_splitters", "tim
 
 
 def rows_to_split(run: Run, node: ast.AST, tables: Sequence[Data]) -> Rows:
-    """Tables that are split or fitted together have the same rows."""
     lead = leading(tables)
     if lead.rows is None:
         lead.rows = run.new_rows(node, "unknown")
@@ -27,25 +26,16 @@ def rows_to_split(run: Run, node: ast.AST, tables: Sequence[Data]) -> Rows:
     return lead.rows
 
 
-def share_rows(rows: Rows, other: Rows | None) -> None:
-    if other is None or len(rows.paths) > 1 or len(other.paths) > 1 or rows.source is other.source:
-        return
-    hints = {[*side.lineage()][-1].given_hint for side in (rows, other)} - {None}
-    if len(hints) < 2 and len(rows.cuts) == len(other.cuts) and other.source.kind != "aggregate":
-        rows.source.timed |= other.source.timed
-        other.source.alias = rows.source
-
-
 def _random_split(
     run: Run, call: Call, rows: Rows, kind: SplitKind, sizes: Hashable, shuffled: bool
 ) -> Split:
     seed = call.given(2 if call.name == "randomSplit" else None, *SEED_KEYWORDS)
     stratified = call.given(None, "stratify", "stratify_by_column") is not None
     recipe = (sizes, symbol_of(seed), stratified) if seed is not None or not shuffled else None
-    split = split_of(run, call.node, rows, kind, recipe or call)
+    split = repeatable_split(run, call.node, rows, kind, recipe or call)
     split.shuffled, split.stratified, split.recipe = shuffled, stratified, recipe
     split.seeded = recipe is not None or run.seeded or bool(call.spread)
-    if kind != "sample" and split not in run.workflow.splits:
+    if kind != "sample":
         run.workflow.splits.append(split)
     return split
 
@@ -98,7 +88,9 @@ def folds_of(run: Run, call: Call, rows: Rows, splitter: Value | None, groups: V
     made = machine.call if machine else Call(call.node, [])
     at_random = machine is not None and (machine.kind == "shuffle_splitters" or "Repeated" in made.name)
     once = "ShuffleSplit" in made.name and 1 in (made.literal(0, "n_splits"), made.literal(1, "n_iter"))
-    split = split_of(run, call.node, rows, "holdout" if once else "folds", (call.node, splitter))
+    split = repeatable_split(
+        run, call.node, rows, "holdout" if once else "folds", splitter if machine else call
+    )
     split.shuffled = at_random or made.literal(None, "shuffle") is True or "ShuffleSplit" in made.name
     split.seeded = not split.shuffled or run.seeded or made.given(None, *SEED_KEYWORDS) is not None
     split.stratified = machine is None or "Stratified" in made.name
@@ -108,8 +100,7 @@ def folds_of(run: Run, call: Call, rows: Rows, splitter: Value | None, groups: V
     rows.source.timed |= machine is not None and machine.kind == "time_splitters"
     if groups is not None:
         run.workflow.groupings.append(Grouping(run.site(call.node), rows, None if split.grouped else split))
-    if split not in run.workflow.splits:
-        run.workflow.splits.append(split)
+    run.workflow.splits.append(split)
     return split
 
 

@@ -157,6 +157,8 @@ def transform_by(run: Run, call: Call, kind: LessonKind) -> Data:
     result.form, result.keys = "", frozenset()
     if kind == "scaling":
         result.marks |= {Scaled(lesson.site, lesson)}
+    elif call.name.endswith("cut"):
+        lesson.purposes.add("compare")
     return result
 
 

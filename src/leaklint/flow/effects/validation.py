@@ -9,7 +9,7 @@ from leaklint.flow.run import Run
 from leaklint.flow.tables import choices
 from leaklint.flow.tables.conversion import as_table
 from leaklint.flow.tables.selection import split_of
-from leaklint.flow.values import NONE, Call, Data, Machine, Seq, Training, Value, leaves, text_of
+from leaklint.flow.values import NONE, Call, Data, Dict, Machine, Seq, Training, Value, leaves, text_of
 from leaklint.workflow.events import Fit, Input, Prediction, Score
 from leaklint.workflow.marks import NO_MARKS, Lesson
 
@@ -112,6 +112,8 @@ def watch(run: Run, call: Call, model: Machine, fit: Fit, watched: list[tuple[Da
         Columns(patterns={("val", ""): frozenset(scores), ("test", ""): frozenset(scores)}, complete=False),
     )
     model.training.results = {"history": history, "evals_result_": history}
+    if isinstance(record := call.get(None, "evals_result"), Dict):
+        record.loose.append((Data(), Data(None, frozenset(scores))))
     if scores and (stops(call, model) or call.name == "search"):
         # XGBoost and CatBoost watch only the last set, LightGBM all.
         deciding = (

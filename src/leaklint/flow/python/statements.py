@@ -10,8 +10,10 @@ from leaklint.flow.python import access, branches, containers, functions, import
 from leaklint.flow.python.assignment import assign, steered
 from leaklint.flow.run import Exit, Run
 from leaklint.flow.tables import choices, storing
-from leaklint.flow.values import NONE, Const, Data, Dict, Seq, marks_of
-from leaklint.workflow.marks import lasting
+from leaklint.flow.tables.learning import learn
+from leaklint.flow.values import NONE, Const, Data, Dict, Seq, Value, marks_of
+from leaklint.workflow.events import Prediction, Score
+from leaklint.workflow.marks import has, lasting
 
 
 def _expression(run: Run, node: ast.Expr) -> None:
@@ -50,11 +52,23 @@ def _augmented(run: Run, node: ast.AugAssign) -> None:
         containers.add_items(run, node, before, change)
         return
     after = operators.binary(run, node, type(node.op), before, change)
+    if isinstance(node.op, ast.Add) and (total := _sum_over_rows(run, node, before, change)):
+        after = total
     if isinstance(before, Data) and isinstance(after, Data) and before.is_table and before.form != "bundle":
         if not isinstance(node.target, ast.Subscript):
             before.become(after)
             after = before
     assign(run, node.target, after)
+
+
+def _sum_over_rows(run: Run, node: ast.AugAssign, before: Value, change: Value) -> Data | None:
+    """`total += row` in a loop over rows is a statistic."""
+    if not isinstance(change, Data) or change.rows is None or run.loops[-1:] != (change.grain,):
+        return None
+    is_blank = isinstance(before, Data) and (before.rows is None or before.rows.source.kind == "made")
+    if not is_blank or not isinstance(node.target, ast.Name) or has(change.marks, (Prediction, Score)):
+        return None
+    return Data(None, frozenset([learn(run, node, "statistic", change)]))
 
 
 def _return(run: Run, node: ast.Return) -> Exit:

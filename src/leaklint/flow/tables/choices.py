@@ -9,6 +9,7 @@ from typing import Literal
 from leaklint.flow.run import Run
 from leaklint.flow.tables.conversion import leading
 from leaklint.flow.tables.learning import column_names
+from leaklint.flow.tables.selection import share_rows
 from leaklint.flow.values import Data, Value
 from leaklint.workflow.events import Cutoff, Input, Pick, Prediction, Ranking, Score, Varied
 from leaklint.workflow.marks import NO_MARKS, Gathered, Lesson, Loop, Mark, Marks, has, of_kind, without
@@ -22,6 +23,8 @@ def record_score(run: Run, node: ast.AST, operands: Sequence[Data], metric: str 
     judged = predicted if others else predicted[1:] or predicted
     marks = NO_MARKS.union(*(data.every_mark for data in judged or operands))
     rows = leading(judged).rows if judged else labels.rows
+    if rows is not None and metric and rows.source.kind != "made":
+        share_rows(rows, labels.rows)
     score = Score(run.site(node), of_kind(marks, Prediction), rows, labels.snapshot())
     score.metric, score.cutoffs = metric, tuple(of_kind(marks, Cutoff))
     run.workflow.scores.append(score)

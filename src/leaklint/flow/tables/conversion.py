@@ -35,7 +35,7 @@ def weight(data: Data) -> int:
     kind = rows.paths[0][0].kind
     if kind == "aggregate":
         return 1 if rows.parent is None else 3
-    if kind == "file" or rows.parent is not None or rows.parts:
+    if kind == "file" or rows.parent is not None or rows.parts or (kind == "made" and data.grain != "table"):
         return 4
     return 2 if data.form == "bundle" or data.grain != "table" else 3
 

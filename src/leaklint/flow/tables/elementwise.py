@@ -18,6 +18,7 @@ from leaklint.workflow.marks import (
     NO_MARKS,
     Dated,
     Lesson,
+    Loop,
     Marks,
     Origin,
     Rescaled,
@@ -167,6 +168,11 @@ def _only_checks_constancy(result: Data) -> Data:
 def _cut_off(run: Run, node: ast.AST, predicted: Data, threshold: Data, marks: Marks) -> Marks:
     """Applies a decision threshold. Its own history stays with the cut-off, apart from later scores."""
     is_prediction = has(predicted.marks, Prediction)
+    is_opaque = predicted.rows is not None and predicted.rows.source.kind == "unknown" and predicted.is_table
+    if is_opaque and not is_prediction and threshold.rows is None and has(threshold.marks, Loop):
+        # What thresholds are swept over is taken to be some model's output.
+        marks |= {Prediction(run.site(node), None, predicted.snapshot())}
+        is_prediction = True
     if has(predicted.marks, Score) or not (
         is_prediction or (predicted.rows and predicted.rows.hint == "test")
     ):

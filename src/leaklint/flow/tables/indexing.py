@@ -62,7 +62,7 @@ def read(run: Run, node: ast.AST, data: Data, key: Value, indexer: str = "") -> 
 
 def _names_columns(data: Data, key: Value) -> bool:
     if isinstance(key, Const):
-        return isinstance(key.value, str)
+        return isinstance(key.value, str) or (data.is_frame and data.columns is not None)
     if isinstance(key, Slice):
         return False
     if isinstance(key, Seq):

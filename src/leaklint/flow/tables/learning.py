@@ -16,10 +16,9 @@ def column_names(marks: Marks) -> frozenset[str]:
 def learn(run: Run, node: ast.AST, kind: LessonKind, data: Data) -> Lesson:
     """A lesson from all rows of a table."""
     assert data.rows is not None
-    classes = [cut.split.columns for cut in data.rows.cuts if cut.split.test == "equal"]
     lesson = Lesson(run.site(node), kind, data.rows, column_names(data.marks))
     lesson.relates = lesson.per_group = bool(data.keys)
-    lesson.within = data.keys.union(*classes)
+    lesson.within = data.keys
     return lesson
 
 

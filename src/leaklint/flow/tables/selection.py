@@ -21,6 +21,13 @@ def split_of(run: Run, node: ast.AST, rows: Rows, kind: SplitKind, key: Hashable
     return split
 
 
+def repeatable_split(run: Run, node: ast.AST, rows: Rows, kind: SplitKind, key: Hashable) -> Split:
+    """A split at this place, which divides the rows just as an earlier one with the same key did."""
+    split = Split(run.site(node), kind, rows)
+    split.first = run.first_splits.setdefault((rows.paths, rows.resamplings, kind, key), split)
+    return split
+
+
 def cleaned(run: Run, node: ast.AST, rows: Rows, marks: Marks = NO_MARKS) -> Rows:
     """A few rows are gone."""
     if not marks and rows.last_cut is not None and rows.last_cut.split.kind == "clean":
@@ -40,7 +47,7 @@ def span(
     if moving is None and (part := _part_of_union(rows, low, high)) is not None:
         return part
     bounds, side = ((None, low), 1) if high is None else ((low, high), 0)
-    split = split_of(run, node, rows, "span", bounds)
+    split = repeatable_split(run, node, rows, "span", bounds)
     split.bounds, split.moving = bounds, moving
     return split.side(side)
 
@@ -63,7 +70,7 @@ def _part_of_union(rows: Rows, low: Hashable, high: Hashable) -> Rows | None:
 
 
 def _refilter(rows: Rows, joined: Rows, parts: tuple[Rows, ...]) -> Rows:
-    return through(parts[0] if len(parts) == 1 else Rows.union(parts), own_cuts(rows, joined))
+    return through(Rows.union(parts), own_cuts(rows, joined))
 
 
 def own_cuts(rows: Rows, beyond: Rows) -> list[Cut]:
@@ -147,3 +154,13 @@ def complement(run: Run, node: ast.AST, rows: Rows, removed: Data) -> Rows:
     if any(cut.split.kind != "mask" for cut in cuts) or (removed.rows and removed.rows.hint == "test"):
         return split_of(run, node, rows, "unknown", removed).side(0)
     return cleaned(run, node, rows, marks)
+
+
+def share_rows(rows: Rows, other: Rows | None) -> None:
+    """Tables that are split, fitted or scored together have the same rows, wherever each was loaded."""
+    if other is None or len(rows.paths) > 1 or len(other.paths) > 1 or rows.source is other.source:
+        return
+    hints = {[*side.lineage()][-1].given_hint for side in (rows, other)} - {None}
+    if len(hints) < 2 and len(rows.cuts) == len(other.cuts) and other.source.kind != "aggregate":
+        rows.source.timed |= other.source.timed
+        other.source.alias = rows.source
