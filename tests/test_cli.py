@@ -100,6 +100,21 @@ def test_a_leak_in_a_helper_is_reported_once_and_can_be_silenced_at_either_end()
     assert found("--select", "LL101,LL001") == []
 
 
+@pytest.mark.parametrize(
+    ("effect", "replaced", "written", "code"),
+    [
+        ("learning_functions", "scaler.fit_transform(X)", "acme.own(X)", "LL101"),
+        ("splitters", "train_test_split(X_scaled", "acme.own(X_scaled", "LL101"),
+        ("stateless", "StandardScaler()", "acme.own()", None),
+        ("oversamplers", "= scaler.fit_transform(X)", ", y = acme.own().fit_resample(X, y)", "LL201"),
+    ],
+)
+def test_a_team_describes_its_own_library(effect, replaced, written, code):
+    write("leaklint.toml", f'[libraries]\n{effect} = ["acme.own"]')
+    write("train.py", "import acme\n" + LEAKY.replace(replaced, written))
+    assert found() == ([("train.py", code)] if code else [])
+
+
 def test_workers_give_the_same_report():
     for number in range(6):
         write(f"{number}.py", LEAKY + "print(1)\n" * 50 * number)

@@ -93,6 +93,7 @@ def test_per_file_ignores_start_at_the_settings_file(monkeypatch):
         ('per-file-ignores = { "a.py" = ["LL999"] }', "`per-file-ignores`: `a.py`: unknown rule `LL999`"),
         ("exclude = ['old\\']", "`exclude`: `old\\` is not a valid pattern"),
         ("baseline = true", "`baseline`: must be text"),
+        ("libraries = { lerners = [] }", "`libraries`: unknown effect `lerners`"),
         ("libraries = 3", "`libraries`: must be a table"),
         ("level = warning", "is not valid TOML: Invalid value (at line 2"),
     ],

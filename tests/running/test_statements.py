@@ -46,3 +46,8 @@ def test_a_very_long_sum_has_a_form_too():
     plain = statements(f"x = LL101({' + '.join(terms)})")
     assert plain == statements("x = LL101((\n" + "\n+ ".join(terms) + "\n))")
     assert plain != statements(f"x = LL101({' + '.join(terms[1:])})")
+
+
+def test_an_f_string_that_is_hard_to_write_back_has_a_form_too():
+    [form] = statements("x = LL101(f\"{name.strip('\xa0')}\")")
+    assert "LL101" in form and "strip" in form

@@ -76,7 +76,10 @@ def normalise(statement: ast.stmt) -> str:
     for node in ast.walk(header):
         if isinstance(node, ast.Constant):
             node.kind = None  # formatters drop the `u` prefix, and nothing else reads it
-    text = ast.unparse(header) if _depth(header) <= UNPARSE_DEPTH else " ".join(_words(header))
+    try:
+        text = ast.unparse(header) if _depth(header) <= UNPARSE_DEPTH else " ".join(_words(header))
+    except ValueError:  # Python 3.11 cannot write an f-string whose braces need a backslash
+        text = " ".join(_words(header))
     # Python versions differ in the quotes that they give to f-strings.
     return " ".join(text.replace('"', "'").split())
 
