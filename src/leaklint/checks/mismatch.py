@@ -18,7 +18,7 @@ UNPACK_ADVICE = (
 
 def check(roles: Roles) -> Iterator[Leak]:
     yield from _swapped(roles)
-    for trial in roles.held_out:
+    for trial in roles.trials:
         if leak := _prepared_differently(trial):
             yield leak
 

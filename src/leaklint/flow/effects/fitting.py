@@ -65,11 +65,13 @@ def fit_step(run: Run, call: Call, step: Machine, features: Data, labels: Data |
         distinct := [each for each in of_kind(features.marks, Lesson) if each.kind == "categories"]
     ):
         features = Data(Rows.union([each.rows for each in distinct]))
-    if features.is_table and not has(features.marks, Prediction):
+    if features.is_table:
         lesson = learn(run, call.node, STEP_LESSONS[step.kind], features)
         lesson.supervised = lesson.kind in ("selection", "target-encoding")
         lesson.fitted = step.training
-        step.training.learned = frozenset([lesson])
+        # Which columns a selector keeps also depends on how they were prepared.
+        earlier = of_kind(features.every_mark, Lesson) if step.kind == "selectors" else []
+        step.training.learned = frozenset([lesson, *earlier])
 
 
 def _learned_by(part: Value) -> Marks:
@@ -91,7 +93,7 @@ def transform(run: Run, call: Call, step: Machine, data: Data) -> Data:
     result = data.derive(step.training.learned | without(step.marks, Loop))
     result.form, result.is_frame = "flipped" if data.form == "flipped" else "", False
     for lesson in of_kind(step.training.learned, Lesson):
-        if lesson.kind == "scaling":
+        if lesson.kind == "scaling" and step.kind != "selectors":
             result.marks |= {Scaled(run.site(call.node), lesson)}
     if step.kind not in KEEPS_COLUMNS:
         result.columns, result.name = data.columns and data.columns.blur(), None

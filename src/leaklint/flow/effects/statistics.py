@@ -21,6 +21,7 @@ from leaklint.workflow.marks import (
     Scaled,
     has,
     lasting,
+    of_kind,
     without,
 )
 
@@ -62,7 +63,7 @@ def reduce(run: Run, call: Call, kind: LessonKind = "statistic") -> Data:
         return Data(
             None, lasting(data.every_mark) | (data.marks if has(data.marks, Prediction) else NO_MARKS)
         )
-    if has(data.marks, Prediction):
+    if has(data.marks, Prediction) and not _is_embedding(call, data):
         return data.derive() if axis is not None else Data(None, lasting(data.marks))
     if not data.is_table or is_row_wise(axis):
         result = Data(data.rows, data.every_mark)
@@ -72,6 +73,13 @@ def reduce(run: Run, call: Call, kind: LessonKind = "statistic") -> Data:
         return Data()  # a reference date
     kind = "gaps" if data.form == "missing" else kind
     return Data(None, _inherited(data) | {learn(run, call.node, kind, data)})
+
+
+def _is_embedding(call: Call, data: Data) -> bool:
+    """One network's output, as against several models' predictions that are averaged."""
+    first, *others = of_kind(data.marks, Prediction)
+    is_network = first.fit is None or "iterative" in first.fit.traits
+    return is_network and not others and not first.site.loops and call.first is data and data.is_table
 
 
 def _inherited(data: Data) -> Marks:
@@ -150,7 +158,7 @@ def find_extreme(run: Run, call: Call) -> Value:
 
 def transform_by(run: Run, call: Call, kind: LessonKind) -> Data:
     data = subject(run, call)
-    if not data.is_table or has(data.marks, (Score, Prediction)):
+    if not data.is_table or has(data.marks, Score):
         return data.derive()
     lesson = learn(run, call.node, kind, data)
     result = data.derive(frozenset([lesson]))

@@ -143,6 +143,15 @@ def take_top(run: Run, node: ast.AST, marks: Marks) -> Marks:
     return without(settle(marks), Ranking) | {pick}
 
 
+def apply_threshold(run: Run, node: ast.AST, marks: Marks) -> None:
+    """A threshold that comes from scores was picked, even where the picking could not be seen."""
+    marks, scores = take_top(run, node, marks), of_kind(marks, Score)
+    if scores and not has(marks, Pick):
+        pick = record_pick(run, node, "threshold", scores)
+        pick.site, marks = scores[-1].site, marks | {pick}
+    note_use(run, node, marks, "applied")
+
+
 def note_use(run: Run, node: ast.AST, marks: Iterable[Mark], use: Literal["applied", "shown"]) -> None:
     for mark in marks:
         if isinstance(mark, Pick) and getattr(mark, use) is None:

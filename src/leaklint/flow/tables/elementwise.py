@@ -177,7 +177,7 @@ def _cut_off(run: Run, node: ast.AST, predicted: Data, threshold: Data, marks: M
         is_prediction or (predicted.rows and predicted.rows.hint == "test")
     ):
         return marks
-    choices.note_use(run, node, choices.take_top(run, node, threshold.marks), "applied")
+    choices.apply_threshold(run, node, threshold.marks)
     literal = threshold.symbol if isinstance(threshold.symbol, float) else None
     cutoff = Cutoff(run.site(node), predicted.rows, literal, threshold.marks)
     if is_prediction:

@@ -43,10 +43,11 @@ def write(run: Run, node: ast.AST, data: Data, key: Value, value: Value, indexer
     if names is not None:
         _write_named(run, node, data, names, written, extra, replaces=rows_key is None)
     elif data.columns is None:
-        data.marks |= without(written.every_mark, Origin) | without(extra, Origin)
+        data.marks |= without(written.every_mark | extra, (Origin, Prediction) if data.name else Origin)
     else:
         pattern = columns_key.pattern if isinstance(columns_key, Data) else None
-        marks = written.marks | lasting(written.every_mark) | extra
+        # What a named column holds already stays with that column, and goes when it is dropped.
+        marks = (written.marks | lasting(written.every_mark)) - data.every_mark | extra
         data.columns = data.columns.write_unnamed(pattern or ANY_NAME, marks)
     if was_column:
         write_back(run, node, data)
