@@ -1,12 +1,12 @@
 """The user's code in train-only form: shown with a finding, or applied to the file."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 from leaklint.analysis import Analysis
 from leaklint.documents.diffs import diff_cells
 from leaklint.finding import Finding, Fix
-from leaklint.rewrites.kinds import has_rewrites
+from leaklint.rewrites.kinds import has_rewrites, proposals
 from leaklint.rewrites.planning import Plan, Planner
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.verifying import edited
@@ -23,6 +23,7 @@ def attach_fixes(analysis: Analysis, findings: Sequence[Finding]) -> list[Findin
     if not positions:
         return list(findings)
     plans = Planner(Program(analysis)).plans(positions.values())
+    elsewhere = _suggestions_in_imported_files(analysis, positions.values())
     fixes: dict[Plan, Fix | None] = {}
     attached = list(findings)
     for index, position in positions.items():
@@ -31,6 +32,8 @@ def attach_fixes(analysis: Analysis, findings: Sequence[Finding]) -> list[Findin
             if key not in fixes:
                 fixes[key] = _fix(analysis, plan)
             attached[index] = replace(findings[index], fix=fixes[key])
+        elif position in elsewhere:
+            attached[index] = replace(findings[index], fix=elsewhere[position])
     return attached
 
 
@@ -59,6 +62,18 @@ def _positions(analysis: Analysis, findings: Sequence[Finding]) -> dict[int, int
         for index, finding in enumerate(findings)
         if has_rewrites(finding.code) and (finding.place, finding.code) in known
     }
+
+
+def _suggestions_in_imported_files(analysis: Analysis, positions: Collection[int]) -> dict[int, Fix | None]:
+    """Their other users are not known, so nothing in them is rewritten automatically."""
+    fixes = {}
+    for document in analysis.imported:
+        own = [position for position in positions if analysis.leaks[position].site.cell in document.cells]
+        program = Program(replace(analysis, document=document)) if own else None
+        for position in own:
+            if program and (rewrite := next(proposals(program, analysis.leaks[position]), None)):
+                fixes[position] = _fix(program.analysis, Plan(rewrite, None))
+    return fixes
 
 
 def _fix(analysis: Analysis, plan: Plan) -> Fix | None:

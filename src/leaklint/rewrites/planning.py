@@ -29,7 +29,6 @@ class Planner:
         self._follows_up = follows_up
         self._pending: dict[int, Iterator[Rewrite]] = {}
         self._suggestions: dict[int, Rewrite] = {}
-        self._rejected: dict[int, Rewrite] = {}
         self._outcomes: dict[tuple[Edit, ...], Outcome | None] = {}
 
     def plans(self, positions: Iterable[int]) -> dict[int, Plan]:
@@ -40,8 +39,7 @@ class Planner:
             for batch in _batches(candidates):
                 found |= self._verified(batch)
             waiting = [position for position in candidates if position not in found]
-        unsolved = self._rejected | self._suggestions
-        return {position: Plan(rewrite, None) for position, rewrite in unsolved.items()} | found
+        return {position: Plan(rewrite, None) for position, rewrite in self._suggestions.items()} | found
 
     def next_step(self, positions: list[int]) -> Outcome | None:
         """The program after the first rewrite that holds, and after the others of its group."""
@@ -91,14 +89,15 @@ class Planner:
             first = {position: rewrite for position, rewrite in batch.items() if rewrite in half}
             rest = {position: rewrite for position, rewrite in batch.items() if rewrite not in half}
             return self._verified(first) | self._verified(rest)
+        is_sound = outcome is not None
         if outcome is not None and outcome.new:
             outcome, followed_up = self._followed_up(outcome), True
         plans = {}
         for position, rewrite in batch.items():
             if outcome is not None and position in outcome.gone:
                 plans[position] = Plan(rewrite, outcome, followed_up)
-            else:
-                self._rejected.setdefault(position, rewrite)
+            elif is_sound:
+                self._suggestions.setdefault(position, rewrite)
         return plans
 
     def _followed_up(self, outcome: Outcome) -> Outcome | None:

@@ -4,11 +4,12 @@ import ast
 
 from leaklint.checks.leak import Leak
 from leaklint.rewrites.early.division import first_cut, leaks_by_split, learned_rows, training_cuts
-from leaklint.rewrites.early.fixed_rows import HeadRows, JoinedRows, MaskedRows, SampledRows
+from leaklint.rewrites.early.fixed_rows import HeadRows, JoinedRows, KeptRows, MaskedRows, SampledRows
 from leaklint.rewrites.early.picker import Picker
 from leaklint.rewrites.early.random_rows import RandomRows
 from leaklint.rewrites.rewrite import Unproven, require
 from leaklint.rewrites.syntax.editor import Editor
+from leaklint.rewrites.syntax.nodes import argument, method_name
 from leaklint.rewrites.tables.lineage import Lineage
 
 _MOST_PEERS = 4
@@ -29,6 +30,9 @@ def picker_for(editor: Editor, leak: Leak, table: ast.expr) -> tuple[Picker, ast
     require(program.view(Lineage).stay(statement, node), "rows may change on the way")
     require(learned is None or split.parent.cuts <= learned.cuts, "rows are dropped on the way")
     peers = program.view(leaks_by_split).get(node, [])[:_MOST_PEERS]
+    if isinstance(node, ast.Call) and (share := argument(node, None, "validation_split")):
+        require(method_name(node) == "fit", "a generator divides the rows")
+        return KeptRows(editor, statement, node, share), node
     if split.kind == "holdout" and cut.side == 0:
         return RandomRows(editor, statement, split, peers), node
     if split.kind == "span":

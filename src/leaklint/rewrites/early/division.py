@@ -20,7 +20,7 @@ def training_cuts(leak: Leak, trial: Trial) -> list[Cut]:
     own = trial.train.cuts - (learned.cuts if learned else frozenset())
     cuts = [cut for cut in own if cut.split.kind not in ("clean", "folds")]
     if leak.code == "LL201":  # picking and thinning a class are cuts too
-        cuts = [cut for cut in cuts if cut.split.kind in ("holdout", "span") or cut.split is trial.split]
+        cuts = [cut for cut in cuts if cut.split.kind == "holdout" or cut.split is trial.split]
     return sorted(cuts, key=lambda cut: cut.split.site.tick)
 
 

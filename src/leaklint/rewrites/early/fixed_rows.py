@@ -78,6 +78,22 @@ def _is_position(program: Program, border: ast.expr) -> bool:
     return is_rounded or isinstance(value, ast.UnaryOp | ast.BinOp) or is_figure(program, value)
 
 
+class KeptRows(Picker):
+    """Keras validates on the last rows of what `fit` is given."""
+
+    def __init__(self, editor: Editor, statement: ast.stmt, fit: ast.Call, share: ast.expr) -> None:
+        program, features = editor.program, argument(fit, 0, "x")
+        super().__init__(editor, statement, {program.view(Lineage).rows(features or fit)})
+        whole = self.whole_at(statement, statement)
+        require(self.forms.of(whole) != "matrix", "the table may have no length")
+        self._count = (
+            f"int(len({whole.id}) * (1 - {operand(Speller(program, statement, whole).text(share))}))"
+        )
+
+    def take(self, table: ast.expr, text: str) -> str:
+        return f"{operand(text)}{'.iloc' if self.forms.of(table) == 'pandas' else ''}[: {self._count}]"
+
+
 class MaskedRows(Picker):
     """`df[df["year"] < 2020]`."""
 

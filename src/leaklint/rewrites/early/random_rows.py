@@ -15,7 +15,7 @@ from leaklint.rewrites.tables.lineage import Lineage, is_holdout_call
 from leaklint.workflow.rows import Split
 
 SEED = "random_state=0"
-_SPLITTER = "sklearn.model_selection.train_test_split"
+SPLITTER = "sklearn.model_selection.train_test_split"
 
 
 class _Recipe(NamedTuple):
@@ -71,7 +71,7 @@ class RandomRows(Picker):
             root = root_name(table)
             self._parts[text] = name = self.editor.fresh(f"{root.id if root else 'data'}_fit")
             options = self._options(statement, self.whole_at(statement, statement))
-            head = f"{name}, {self._unused()} = {self.editor.imported(_SPLITTER, statement)}"
+            head = f"{name}, {self._unused()} = {self.editor.imported(SPLITTER, statement)}"
             self.lines.append(call_lines(head, [text, *options], ""))
         return self._parts[text]
 
@@ -109,7 +109,7 @@ class RandomRows(Picker):
         count = f"len({table.id})" if self.forms.of(table) in ("pandas", "array") else f"{table.id}.shape[0]"
         require(self.forms.of(table), "the table may have no length")
         every_row = f"{editor.imported('numpy.arange', anchor)}({count})"
-        head = f"{name}, {other} = {editor.imported(_SPLITTER, anchor)}"
+        head = f"{name}, {other} = {editor.imported(SPLITTER, anchor)}"
         line = call_lines(head, [every_row, *options], " " * anchor.col_offset)
         if self._draws_globally:
             self._split_by(name, other)

@@ -160,9 +160,8 @@ class Speller:
             is_import = program.qualified(read) is not None
             return read.id if is_same and (is_import or not self._changes(read, self._at, key)) else None
         if variables.variable(read.id, self._at) is variable and len(variable.bindings) <= 1:
-            is_early = all(
-                program.calls.moment(b) < program.calls.moment(self._at) for b in variable.bindings
-            )
+            is_early = all(program.calls.precedes(binding, self._at) for binding in variable.bindings)
+            is_early |= variable.scope is None and program.calls.home(self._at) is not None
             if is_early and not variable.remote and not self._harmful(variable.changes, key):
                 return read.id
         return self._as_parameter(read, key)

@@ -20,13 +20,15 @@ def apply_transform(program: Program, leak: Leak) -> Rewrite:
     if trial is None or trial.fit is None or trial.prediction is None:
         raise Unproven("no model is known")
     trained, given = (_features(program, event.site.node) for event in (trial.fit, trial.prediction))
+    if not _history(program, trained)[0]:
+        trained, given = given, trained  # it is the model that missed the steps
     steps, raw = _history(program, trained)
     require(steps and not _history(program, given)[0], "both sides went through steps")
     require(are_alike(program, raw, given) and not _has_hidden_steps(program, raw), "the sides differ")
     text = program.text(given)
     for call in steps:
-        require(_is_as_fitted(program, call, given), "the step is gone or refitted")
         text = f"{program.text(receiver(call))}.transform({text})"
+        require(_is_as_fitted(program, call, given), "the step is gone or refitted")
         text = _holder(program, text, given) or text
     editor.replace(given, text)
     let_pass_new_rows(editor, [receiver(call) for call in steps])
@@ -72,22 +74,15 @@ def _has_hidden_steps(program: Program, table: ast.expr) -> bool:
 
 
 def _is_as_fitted(program: Program, call: ast.Call, at: ast.expr) -> bool:
-    step = receiver(call)
-    if (
-        not isinstance(step, ast.Name)
-        or not program.dominates(call, at)
-        or not program.variables.same_at(step, at)
-    ):
+    """Whether the step of a call is, at another place, fitted as it is there."""
+    step, variables = receiver(call), program.variables
+    if not isinstance(step, ast.Name) or not variables.same_at(step, at):
         return False
-    uses = (
-        program.parent(program.parent(read) or read) for read in program.variables.variable(step.id, at).reads
-    )
-    refits = (use for use in uses if use and use is not call and learner(program, use))
-    return all(
-        program.position(use) < program.position(call)
-        for use in refits
-        if program.position(use) <= program.position(at)
-    )
+    uses = (program.parent(program.parent(read) or read) for read in variables.variable(step.id, at).reads)
+    fits = [use for use in uses if use and learner(program, use)]
+    before_call = [fit for fit in fits if program.position(fit) <= program.position(call)]
+    before_place = [fit for fit in fits if program.position(fit) < program.position(at)]
+    return before_call == before_place and all(program.dominates(fit, at) for fit in before_place)
 
 
 def _holder(program: Program, text: str, at: ast.expr) -> str | None:
@@ -107,6 +102,9 @@ def _holder(program: Program, text: str, at: ast.expr) -> str | None:
 def _transformed(program: Program) -> dict[str, list[ast.Assign]]:
     found: dict[str, list[ast.Assign]] = {}
     for node in program.nodes:
-        if isinstance(node, ast.Assign) and method_name(node.value) == "transform":
-            found.setdefault(ast.unparse(node.value), []).append(node)
+        match node:
+            case ast.Assign(value=ast.Call(args=[data, *_]) as call) if method_name(call) in _APPLYING:
+                found.setdefault(f"{ast.unparse(receiver(call))}.transform({ast.unparse(data)})", []).append(
+                    node
+                )
     return found

@@ -133,6 +133,7 @@ def _require_same_inputs(chain: Chain, links: list[Link], moved: set[ast.stmt]) 
     program, variables = chain.program, chain.program.variables
     split = chain.split.statement
     sides = {name.id for part in chain.split.parts for name in (part.train, part.test)}
+    require(len(sides) == 2 * len(chain.split.parts), "two sides share a name")
     require(program.view(Lineage).stay(links[0].statement, split), "rows may change on the way")
     for link in links:
         if link.statement is split:
@@ -141,6 +142,10 @@ def _require_same_inputs(chain: Chain, links: list[Link], moved: set[ast.stmt]) 
         names = [name for statement in passed for name in names_in(statement)]
         written = {n.id for n in names if not isinstance(n.ctx, ast.Load) or variables.is_changed(n)}
         written -= {name.id for name in names if isinstance(name.ctx, ast.Load) and program.qualified(name)}
+        changed = {_viewed(program, name) for name in names if variables.is_changed(name)}
+        require(
+            changed.isdisjoint(_viewed(program, read) for read in link.reads), "an alias changes an input"
+        )
         calls = [node for statement in passed for node in ast.walk(statement) if program.calls.function(node)]
         for name in names_in(link.statement):
             if name in chain.tables or chain.tables.keys() & set(variables.definitions(name)):
@@ -159,20 +164,36 @@ def _require_same_inputs(chain: Chain, links: list[Link], moved: set[ast.stmt]) 
         require(not is_lazy, "the rows can be read only once")
 
 
+def _viewed(program: Program, table: ast.expr) -> object:
+    """What owns the memory that an expression may be a view of."""
+    while True:
+        match table:
+            case ast.Name() if value := program.variables.assigned(program.variables.definition(table)):
+                table = value
+            case ast.Name():
+                return program.variables.variable(table.id, table)
+            case (
+                ast.Attribute(value=inner, attr="values")
+                | ast.Call(func=ast.Attribute(value=inner, attr="to_numpy" | "reshape"))
+                | ast.Subscript(value=inner, slice=ast.Tuple() | ast.Slice())
+            ):
+                table = inner
+            case _:
+                return table
+
+
 def _split_raw(editor: Editor, chain: Chain) -> None:
-    program = editor.program
-    for lane in chain.lanes:
-        if lane.part and lane.part.whole is not lane.raw and lane.latest is not None:
-            editor.replace(lane.part.whole, program.text(lane.raw))
-    for keyword in chain.split.call.keywords:
-        for read in reads_in(keyword.value):
-            if own := chain.lane_of(read):
-                is_labels = read is strata(chain.split.call) and any(
-                    link.kind == "sample" and link.writes[1] is own for link in chain.links
-                )
-                require(is_labels, "the split's settings depend on the step")
-                editor.replace(read, program.text(own.raw))
-            require(not chain.figures & set(program.variables.definitions(read)), "it needs the statistic")
+    program, call = editor.program, chain.split.call
+    raw: dict[ast.AST, str] = {
+        lane.part.whole: program.text(lane.raw) for lane in chain.lanes if lane.part and lane.latest
+    }
+    labels = [link.writes[1] for link in chain.links if link.kind == "sample"]
+    for read in (read for keyword in call.keywords for read in reads_in(keyword.value)):
+        if lane := chain.lane_of(read):
+            require(read is strata(call) and lane in labels, "the split's settings depend on the step")
+            raw[read] = program.text(lane.raw)
+        require(not chain.figures & set(program.variables.definitions(read)), "it needs the statistic")
+    editor.replace_arguments(call, raw)
 
 
 def _redirect(editor: Editor, chain: Chain, read: ast.Name) -> bool:

@@ -70,8 +70,7 @@ def pass_training_side(program: Program, leak: Leak) -> Rewrite:
     if function is None or read is None or not calls:
         raise Unproven("no function serves both sides")
     parameter = next((given for given in function.args.args if given.arg == read.id), None)
-    callers = [lesson.site.caller for lesson in training_lessons(leak) if lesson.site.node is node]
-    first = next((call for call in calls for caller in callers if caller and caller.node is call), None)
+    first = _training_call(program, leak, calls, parameter) if parameter else None
     train = program.calls.passed(first, parameter) if first and parameter else None
     if first is None or parameter is None or train is None or any(map(has_unpacking, calls)):
         raise Unproven("the training side is not passed to it")
@@ -94,6 +93,17 @@ def pass_training_side(program: Program, leak: Leak) -> Rewrite:
     except Unproven:
         return editor.finish(automatic=False)
     return editor.finish(automatic=True)
+
+
+def _training_call(
+    program: Program, leak: Leak, calls: list[ast.Call], parameter: ast.arg
+) -> ast.Call | None:
+    sites = [lesson.site for lesson in training_lessons(leak)]
+    callers = {site.caller.node for site in sites if site.caller and site.node is leak.site.node}
+    names = {rows.name for trial in leak.trials for rows in trial.train.lineage()}
+    named = [call for call in calls if getattr(program.calls.passed(call, parameter), "id", "") in names]
+    found = [call for call in calls if call in callers] or named
+    return found[0] if len(found) == 1 else None
 
 
 def _learn_from(editor: Editor, function: Function, parameter: ast.arg, name: str) -> list[Learner]:
@@ -152,7 +162,7 @@ def _require_alike_calls(
 ) -> None:
     """Every other call prepares held-out rows, in the same way."""
     lessons = [lesson for trial in leak.trials for lesson in of_kind(trial.held_marks, Lesson)]
-    held = {lesson.site.caller.node for lesson in lessons if lesson.site.caller}
+    held = {site.caller.node for site in [leak.site, *(lesson.site for lesson in lessons)] if site.caller}
     earliest = min(calls, key=program.position)
 
     def settings(call: ast.Call) -> list[ast.expr]:

@@ -4,16 +4,15 @@ import ast
 from collections.abc import Callable
 
 from leaklint.checks.leak import Leak
-from leaklint.rewrites.early.sketch import sketch_training_rows
+from leaklint.rewrites.early.sketch import sketch_training_rows, tables_of
 from leaklint.rewrites.preprocess.narrowing import narrow
 from leaklint.rewrites.preprocess.twins import training_name
-from leaklint.rewrites.rewrite import Rewrite, Unproven
+from leaklint.rewrites.rewrite import Rewrite
 from leaklint.rewrites.syntax.editor import Editor, substituted
 from leaklint.rewrites.syntax.nodes import argument, arguments, method_name, reads_in, receiver
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.tables.carrying import grouped_table
-from leaklint.rewrites.tables.columns import names_columns
-from leaklint.rewrites.tables.learners import is_figure, learner
+from leaklint.rewrites.tables.learners import learner
 
 # Gives the training side's counterparts of the tables that some names hold.
 Renamer = Callable[[list[ast.Name]], dict[str, str]]
@@ -37,66 +36,28 @@ def suggest_training_side(program: Program, leak: Leak) -> Rewrite:
 
 
 def _suggest(editor: Editor, leak: Leak, rename: Renamer) -> Rewrite:
-    program, node = editor.program, leak.site.node
-    found = learner(program, node)
-    tables = [
-        read
-        for part in (found.tables if found else _inputs(program, node))
-        for read in _tables(program, part)
-    ]
-    if not tables:
-        raise Unproven("no table is named")
+    program = editor.program
+    node, tables = tables_of(program, leak.site.node)
     names = rename(tables)
+    renamed: dict[ast.AST, str] = {read: names[read.id] for read in tables}
 
     def on_training_rows(part: ast.AST) -> str:
-        return substituted(
-            program, part, {read: names[read.id] for read in reads_in(part) if read.id in names}
-        )
+        return substituted(program, part, renamed)
 
     def narrower(table: ast.expr, text: str) -> str | None:
-        return on_training_rows(table) if on_training_rows(table) != program.text(table) else None
+        return substituted(
+            program, table, {read: names[read.id] for read in reads_in(table) if read.id in names}
+        )
 
-    if found and found.kind != "function":
+    found = learner(program, node)
+    if not all(program.within(read, node) for read in tables):
+        for read, name in renamed.items():
+            editor.replace(read, name)
+    elif found and found.kind != "function":
         narrow(editor, leak.site.statement, narrower, [])
     else:
         editor.replace(node, _in_two_steps(editor, node, on_training_rows) or on_training_rows(node))
     return editor.finish(automatic=False)
-
-
-def _inputs(program: Program, node: ast.AST) -> list[ast.AST]:
-    if not isinstance(node, ast.Call):
-        return [node]
-    is_method = method_name(node) is not None and not program.callee(node)
-    is_applied = method_name(node) in ("fit", "fit_transform", "transform", "train") and not grouped_table(
-        receiver(node)
-    )
-    return [receiver(node)] if is_method and not (is_applied and arguments(node)) else [*arguments(node)]
-
-
-def _tables(program: Program, part: ast.AST) -> list[ast.Name]:
-    """The names in an expression that may hold rows."""
-    reads = [
-        read for read in reads_in(part) if not program.qualified(read) and not _is_key(program, read, part)
-    ]
-    likely = [read for read in reads if not is_figure(program, read) and not names_columns(program, read)]
-    return sorted(likely or reads, key=lambda read: (read.lineno, read.col_offset))
-
-
-def _is_key(program: Program, read: ast.Name, part: ast.AST) -> bool:
-    """`column` in `df[column]`, or a setting of a call inside the expression."""
-    parent = program.parent(read)
-    if read is part:
-        return isinstance(parent, ast.keyword) and parent.arg not in ("X", "y", "data", "a", "x")
-    is_setting = isinstance(parent, ast.Call) and (parent.func is read or not program.callee(parent))
-    is_index = isinstance(parent, ast.Subscript) and parent.slice is read
-    return (
-        is_setting
-        or is_index
-        or (
-            isinstance(parent, ast.keyword | ast.Tuple | ast.List | ast.Slice | ast.BinOp)
-            and not isinstance(part, ast.BinOp | ast.List)
-        )
-    )
 
 
 def _in_two_steps(editor: Editor, call: ast.AST, on_training_rows: Callable[[ast.AST], str]) -> str | None:

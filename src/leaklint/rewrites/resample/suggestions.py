@@ -4,28 +4,22 @@ import ast
 
 from leaklint.checks.leak import Leak
 from leaklint.rewrites.early.division import first_cut
-from leaklint.rewrites.early.sketch import sketch_training_rows
+from leaklint.rewrites.early.sketch import sketch_training_rows, tables_of
 from leaklint.rewrites.rewrite import Rewrite, Unproven
 from leaklint.rewrites.syntax.editor import Editor, substituted
 from leaklint.rewrites.syntax.lines import Lines
-from leaklint.rewrites.syntax.nodes import arguments, method_name, receiver, root_name
+from leaklint.rewrites.syntax.nodes import arguments, method_name
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.tables.holdout import holdout
 from leaklint.rewrites.tables.samplers import SAMPLING
 
 
 def suggest_resampling_below(program: Program, leak: Leak) -> Rewrite:
-    call = leak.site.node
     try:
         return _sampler_below(Editor(program), leak)
     except Unproven:
         editor = Editor(program)
-    is_method = method_name(call) not in (None, *SAMPLING) and not program.callee(call)
-    given = [receiver(call)] if is_method else call.args if isinstance(call, ast.Call) else [call]
-    parts = [part for one in given for part in getattr(one, "elts", [one])]
-    tables = [name for part in parts if (name := root_name(part)) and not program.qualified(name)]
-    if not tables:
-        raise Unproven("no table is named")
+    _, tables = tables_of(program, leak.site.node)
     names = sketch_training_rows(editor, leak, tables)
     for table in tables:
         editor.replace(table, names[table.id])

@@ -51,6 +51,11 @@ class Calls:
     def moment(self, node: ast.AST) -> Moment:
         return tuple(self._outline.position(stop) for stop in self.path(node))
 
+    def precedes(self, first: ast.AST, second: ast.AST) -> bool:
+        """Whether the statement of `first` is over when that of `second` starts."""
+        earlier, later = self.moment(first), self.moment(second)
+        return earlier < later[: len(earlier)]
+
     def home(self, node: ast.AST) -> Function | None:
         """The function in which a node's path starts. Moments compare only within one home."""
         return self._outline.function(self.path(node)[0])

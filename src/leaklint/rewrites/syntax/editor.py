@@ -7,7 +7,7 @@ from itertools import count, pairwise
 from leaklint.documents.model import Cell, Edit
 from leaklint.rewrites.rewrite import Rewrite, require
 from leaklint.rewrites.syntax.imports import existing_spelling, import_edit, usual_import
-from leaklint.rewrites.syntax.layout import call_with_argument
+from leaklint.rewrites.syntax.layout import LONGEST_LINE, call_lines, call_with_argument
 from leaklint.rewrites.syntax.lines import Lines
 from leaklint.rewrites.syntax.nodes import arguments
 from leaklint.rewrites.syntax.program import Program
@@ -94,6 +94,21 @@ class Editor:
         else:
             kept = max(cell.span(given)[1] for given in arguments(call))
             self._edits.append(Edit(cell.index, kept, end, call_with_argument(old, text)[kept - start :]))
+
+    def replace_arguments(self, call: ast.Call, replacements: Mapping[ast.AST, str]) -> None:
+        """Wraps a call that would outgrow its line."""
+        program, lines = self.program, Lines(self.program, self.program.statement(call))
+        old, new = program.text(call), substituted(program, call, replacements)
+        head = lines.cell.source[lines.start : lines.cell.span(call)[0]]
+        if (
+            "\n" not in head + new
+            and len(head + old) <= LONGEST_LINE < len(head + new)
+            and lines.stands_alone
+        ):
+            callee = program.text(call.func)
+            wrapped = call_lines(callee, [new[len(callee) :].strip()[1:-1].strip()], head)
+            new = wrapped.replace("\n", f"\n{lines.indent}")
+        self.replace(call, new)
 
     def drop_last_argument(self, call: ast.Call) -> None:
         """The arguments before it stay open to edits."""

@@ -55,9 +55,12 @@ def additions(program: Program, step: ast.expr) -> list[tuple[ast.Call, str]]:
         require(not argument(made, None, "dtype") or name == "OneHotEncoder", "the type may not hold -1")
         return [(made, text) for text in known.UNSEEN_CATEGORIES[name]]
     require(name in known.SAFE_STEPS, "the step may not transform new rows")
-    words = program.view(_words)
-    require(name not in known.KEEPS_ROWS or not words & {"labels_", "embedding_"}, "its own rows are read")
-    if name == "MinMaxScaler" and words & known.NEEDS_POSITIVE and not argument(made, None, "clip"):
+    require(argument(made, None, "copy") is None, "the step may change the table that it is given")
+    if (
+        name == "MinMaxScaler"
+        and program.view(_words) & known.NEEDS_POSITIVE
+        and not argument(made, None, "clip")
+    ):
         return [(made, "clip=True")]
     return []
 

@@ -44,22 +44,22 @@ FRAME_ATTRIBUTES = _words(
 PANDAS_ONLY = _words("dropna iloc isna isnull loc select_dtypes value_counts fillna info dtypes to_csv")
 
 # Steps for which fitting on some rows, then transforming any rows, works and means the same.
+# Clusterings are not among them: their numbers change with the rows, and code may rely on those.
 SAFE_STEPS = _words(
     """Binarizer CountVectorizer FactorAnalysis FastICA FeatureAgglomeration GaussianRandomProjection
-    GenericUnivariateSelect IncrementalPCA Isomap IterativeImputer Imputer KBinsDiscretizer KernelPCA KMeans
-    KNNImputer LatentDirichletAllocation LinearDiscriminantAnalysis MaxAbsScaler MiniBatchKMeans MinMaxScaler
+    GenericUnivariateSelect IncrementalPCA IterativeImputer Imputer KBinsDiscretizer KernelPCA
+    KNNImputer LatentDirichletAllocation LinearDiscriminantAnalysis MaxAbsScaler MinMaxScaler
     NeighborhoodComponentsAnalysis NMF Normalizer Nystroem PCA PolynomialFeatures PowerTransformer
     QuantileTransformer RBFSampler RFE RFECV RobustScaler SelectFdr SelectFpr SelectFromModel SelectFwe
     SelectKBest SelectPercentile SequentialFeatureSelector SimpleImputer SparsePCA SparseRandomProjection
     SplineTransformer StandardScaler TfidfTransformer TfidfVectorizer TruncatedSVD VarianceThreshold
-    DictVectorizer GaussianMixture Tokenizer"""
+    DictVectorizer Tokenizer"""
 )
 # The same, once these arguments let them pass categories that they have not seen.
 UNSEEN_CATEGORIES = {
     "OneHotEncoder": ('handle_unknown="ignore"',),
     "OrdinalEncoder": ('handle_unknown="use_encoded_value"', "unknown_value=-1"),
 }
-KEEPS_ROWS = _words("Isomap KMeans MiniBatchKMeans")  # in an attribute, one entry for each row fitted on
 NEEDS_POSITIVE = _words("ComplementNB MultinomialNB NMF boxcox chi2")
 COMPOSITE_STEPS = _words(
     "ColumnTransformer FeatureUnion Pipeline make_column_transformer make_pipeline make_union"
