@@ -46,6 +46,14 @@ def test_new_cells_and_formatting_bring_nothing_back(command):
     assert (done.status, "2 in the baseline" in done.out) == (0, True)
 
 
+def test_findings_in_one_statement_count_once(command):
+    write("a.py", "x = LL101() / LL101()")
+    command(*WRITE)
+    assert [entry["count"] for entry in entries()] == [1]
+    write("a.py", "x = LL101() / (\n    LL101()\n)")
+    assert command(*USE).status == 0
+
+
 @pytest.mark.parametrize("added", ["x = LL101()", "y = LL101()", "x = LL201()"])
 def test_a_new_leak_still_fails(command, added):
     write("a.py", "x = LL101()\n")

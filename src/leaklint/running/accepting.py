@@ -10,13 +10,13 @@ from leaklint.running.baseline import (
     Baseline,
     Entry,
     Key,
+    Occurrence,
+    Tally,
     joined,
-    problem_code,
     read_baseline,
     root_for,
     serialise,
 )
-from leaklint.running.discovery import Target
 from leaklint.running.errors import SettingsError
 from leaklint.running.merging import Checked, distinct_findings, distinct_problems
 from leaklint.running.paths import relative_name
@@ -57,15 +57,12 @@ def write_baseline(file: Path, old: Baseline, checked: Checked) -> Baseline:
 
 
 def _found(baseline: Baseline, checked: Checked) -> dict[Key, Entry]:
+    found = [(Occurrence.of_sighting(each.sighting), each.targets) for each in distinct_findings(checked)]
+    found += [(Occurrence.of_problem(each), targets) for each, targets in distinct_problems(checked).items()]
+    tally = Tally()
     entries: dict[Key, Entry] = {}
-
-    def add(key: Key, targets: list[Target]) -> None:
-        count, callers = entries.get(key, Entry(0, frozenset()))
-        entries[key] = Entry(count + 1, callers | {baseline.name(target.path) for target in targets})
-
-    for reached in distinct_findings(checked):
-        finding = reached.sighting.finding
-        add(baseline.key(finding.place.path, finding.code, reached.sighting.statement), reached.targets)
-    for problem, targets in distinct_problems(checked).items():
-        add(baseline.key(problem.path, problem_code(problem), ""), targets)
+    for occurrence, targets in found:
+        key, rank = tally.rank(baseline, occurrence)
+        callers = frozenset(baseline.name(target.path) for target in targets)
+        entries[key] = joined(entries.get(key), Entry(rank, callers))
     return entries

@@ -1,15 +1,15 @@
 """A file of findings that a team has accepted for now."""
 
 import json
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from leaklint.finding import Problem
 from leaklint.running.errors import SettingsError
 from leaklint.running.paths import absolute, project_root, relative_name
+from leaklint.running.results import Sighting
 
 VERSION = 1
 UNCHECKED = "unchecked"  # these stand in for a code in the entries of problems
@@ -23,7 +23,7 @@ class Key(NamedTuple):
 
 
 class Entry(NamedTuple):
-    accepted: int  # how many findings
+    accepted: int  # how many such statements
     reached_from: frozenset[str]  # the files whose check gives them
 
 
@@ -35,27 +35,46 @@ class Baseline:
     def name(self, path: str) -> str:
         return relative_name(absolute(path), self.root)
 
-    def key(self, path: str, code: str, statement: str) -> Key:
-        return Key(self.name(path), code, statement)
 
+class Occurrence(NamedTuple):
+    """A finding or a problem, as a baseline counts it."""
 
-def problem_code(problem: Problem) -> str:
-    """Messages differ between Python versions, so an entry only says how much was left out."""
-    return UNCHECKED if problem.fatal else PARTLY_CHECKED
+    path: str
+    code: str
+    statement: str
+    site: tuple[int | None, int | None]  # cell and line: those that share them count once
+
+    @classmethod
+    def of_sighting(cls, sighting: Sighting) -> Self:
+        """Statements are counted, since wrapping one over more lines can make two findings of one."""
+        place = sighting.finding.place
+        return cls(place.path, sighting.finding.code, sighting.statement, (place.cell, place.statement_line))
+
+    @classmethod
+    def of_problem(cls, problem: Problem) -> Self:
+        """Messages differ between Python versions, so an entry only says how much was left out."""
+        return cls(
+            problem.path, UNCHECKED if problem.fatal else PARTLY_CHECKED, "", (problem.cell, problem.line)
+        )
 
 
 class Tally:
     """Uses up the counts of baselines, so that one more copy of an accepted statement is new."""
 
     def __init__(self) -> None:
-        self._seen: Counter[tuple[Baseline, Key]] = Counter()
+        self._ranks: dict[tuple[Baseline, Key], dict[object, int]] = {}
 
-    def accepts(self, baseline: Baseline | None, path: str, code: str, statement: str = "") -> bool:
+    def rank(self, baseline: Baseline, occurrence: Occurrence) -> tuple[Key, int]:
+        """The key of an occurrence, and which copy of that key it is, from 1."""
+        key = Key(baseline.name(occurrence.path), occurrence.code, occurrence.statement)
+        ranks = self._ranks.setdefault((baseline, key), {})
+        return key, ranks.setdefault(occurrence.site, len(ranks) + 1)
+
+    def accepts(self, baseline: Baseline | None, occurrence: Occurrence) -> bool:
         if baseline is None:
             return False
-        key = baseline.key(path, code, statement)
-        self._seen[baseline, key] += 1
-        return key in baseline.entries and self._seen[baseline, key] <= baseline.entries[key].accepted
+        key, rank = self.rank(baseline, occurrence)
+        return key in baseline.entries and rank <= baseline.entries[key].accepted
 
 
 def root_for(file: Path) -> Path:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from leaklint.catalogue import RULES
 from leaklint.finding import SEVERITY, Finding, Problem
 from leaklint.reports import Report
-from leaklint.running.baseline import Tally, problem_code
+from leaklint.running.baseline import Occurrence, Tally
 from leaklint.running.discovery import Target
 from leaklint.running.fingerprints import Fingerprinter
 from leaklint.running.paths import project_root, repository_root
@@ -56,7 +56,7 @@ def merge(checked: Checked, failures: Iterable[Problem] = ()) -> Report:
     for reached in distinct:
         sighting, settings = reached.sighting, reached.targets[0].settings
         finding = replace(sighting.finding, fingerprint=fingerprinter.next(sighting))
-        if not tally.accepts(settings.baseline, finding.place.path, finding.code, sighting.statement):
+        if not tally.accepts(settings.baseline, Occurrence.of_sighting(sighting)):
             new.append((finding, reached))
     shown = _one_per_line_to_change(new)
 
@@ -64,7 +64,7 @@ def merge(checked: Checked, failures: Iterable[Problem] = ()) -> Report:
     new_problems = [
         problem
         for problem, targets in problems.items()
-        if not tally.accepts(targets[0].settings.baseline, problem.path, problem_code(problem))
+        if not tally.accepts(targets[0].settings.baseline, Occurrence.of_problem(problem))
     ]
     failures = [*failures, *(failure for _, result in checked for failure in result.failures)]
 

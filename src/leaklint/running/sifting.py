@@ -2,7 +2,7 @@
 
 from leaklint.analysis import Analysis
 from leaklint.finding import Finding
-from leaklint.running.baseline import Tally
+from leaklint.running.baseline import Occurrence, Tally
 from leaklint.running.discovery import Target
 from leaklint.running.paths import absolute
 from leaklint.running.results import FileResult, Sighting, spot_of
@@ -42,7 +42,7 @@ def unaccepted(result: FileResult, target: Target) -> list[int]:
     return [
         position
         for position, sighting in enumerate(result.sightings)
-        if not tally.accepts(baseline, sighting.finding.place.path, sighting.finding.code, sighting.statement)
+        if not tally.accepts(baseline, Occurrence.of_sighting(sighting))
     ]
 
 
