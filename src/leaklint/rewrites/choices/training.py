@@ -1,0 +1,145 @@
+"""Fits a model or a search on the training side, where it was fitted on the test rows too."""
+
+import ast
+from collections.abc import Hashable
+
+from leaklint.checks.leak import Leak
+from leaklint.rewrites.choices.mirrors import Mirrors
+from leaklint.rewrites.folds.draft import Draft
+from leaklint.rewrites.folds.scoring import has_fixed_folds
+from leaklint.rewrites.folds.values import bare, holds_at, is_parameter
+from leaklint.rewrites.rewrite import Rewrite, Unproven, require
+from leaklint.rewrites.syntax.lines import Lines
+from leaklint.rewrites.syntax.nodes import argument, arguments, has_unpacking, method_name, names_in, reads_in
+from leaklint.rewrites.syntax.program import Program
+from leaklint.rewrites.tables.lineage import is_holdout_call
+from leaklint.workflow.events import Fit, Pick, Score
+from leaklint.workflow.trials import Trial
+
+_ROW_KEYWORDS = ("X", "x", "y", "sample_weight", "groups")
+_SIZE_KEYWORDS = ("steps_per_epoch", "group", "qid", "base_margin", "init_score")
+
+
+def fit_on_training_side(program: Program, leak: Leak) -> Rewrite:
+    call = leak.site.node
+    if not isinstance(call, ast.Call) or method_name(call) != "fit" or isinstance(leak.cause, Pick | Score):
+        raise Unproven("the leak is not a call of `fit`")
+    trial = next((trial for trial in leak.trials if trial.prediction and trial.fit), None)
+    predicted = trial.prediction.site.node if trial and trial.prediction else None
+    held = (
+        argument(predicted, 0, "X", "x") if isinstance(predicted, ast.Call) and predicted in program else None
+    )
+    if trial is None or held is None:
+        raise Unproven("the test rows are not written out")
+    draft = Draft(program)
+    tables = [*call.args[:2], *(given.value for given in call.keywords if given.arg in _ROW_KEYWORDS)]
+    draft.expect(not has_unpacking(call) and len(call.args) < 3, "the arguments are not written out")
+    draft.expect(not argument(call, None, *_SIZE_KEYWORDS), "an argument depends on the number of rows")
+    require(tables, "the rows are not given to `fit`")
+    if isinstance(caller := leak.site.caller and leak.site.caller.node, ast.Call) and caller in program:
+        tables = _at_caller(program, tables, caller)
+    names = _visible_names(draft, tables[0], trial)
+    side = _training_side(program, held, names)
+    mirrors = program.view(Mirrors)
+    draft.expect(mirrors.of(tables[0], held), "the test rows are prepared in another way")
+    on_side = [name for name in names if mirrors.row_key(name) == side]
+    for table in tables:
+        _narrow(draft, table, on_side)
+    _check_purpose(draft, leak, call)
+    return draft.done()
+
+
+def _at_caller(program: Program, tables: list[ast.expr], caller: ast.Call) -> list[ast.expr]:
+    """Where a helper only fits what it is given, its caller has to give it the training side."""
+    bindings = [program.variables.definition(t) if isinstance(t, ast.Name) else None for t in tables]
+    passed = [
+        program.calls.passed(caller, binding)
+        for binding in bindings
+        if isinstance(binding, ast.arg)
+        and is_parameter(program, binding)
+        and len(program.variables.readers(binding)) == 1
+    ]
+    given = [value for value in passed if value and value in arguments(caller)]
+    return given if len(given) == len(tables) and program.calls.function(caller) else tables
+
+
+def _visible_names(draft: Draft, at: ast.expr, trial: Trial) -> list[ast.Name]:
+    """Each name that is surely bound at the fit. A split that comes later is moved above it."""
+    program, variables = draft.program, draft.program.variables
+    latest: dict[str, ast.Name] = {}
+    for node in program.nodes:
+        if isinstance(node, ast.Name) and node.id not in latest:
+            binding = node if isinstance(node.ctx, ast.Store) else variables.definition(node)
+            if binding is not None and variables.definition_at(node.id, at) is binding:
+                latest[node.id] = node
+    cuts = (cut.split.site for cut in trial.held.cuts if cut.split.kind == "holdout")
+    for site in cuts:
+        split = site.statement
+        if split in program and program.block(split) is program.block(at) and program.dominates(at, split):
+            targets = [name for name in names_in(split) if isinstance(name.ctx, ast.Store)]
+            _move_up(draft, split, site.node, at)
+            draft.expect(not any(name.id in latest for name in targets), "the names are in use before")
+            latest |= {name.id: name for name in targets}
+    return list(latest.values())
+
+
+def _move_up(draft: Draft, split: ast.stmt, call: ast.AST, fit: ast.AST) -> None:
+    program, lines = draft.program, Lines(draft.program, split)
+    is_seeded = isinstance(call, ast.Call) and argument(call, None, "random_state") is not None
+    draft.expect(is_holdout_call(program, call) and is_seeded, "moving the split changes its rows")
+    draft.expect(holds_at(program, split, fit), "the split's input is not ready")
+    code = [*lines.comments_above, draft.copied(split) + lines.trailer]
+    draft.insert_before(program.statement(fit), "\n".join(code))
+    draft.remove(split)
+
+
+def _training_side(program: Program, held: ast.expr, names: list[ast.Name]) -> Hashable:
+    """The rows of the earliest table that mirrors the test rows."""
+    mirrors = program.view(Mirrors)
+    for read in [held, *reads_in(held)]:
+        for name in names:
+            if mirrors.of(read, name) == mirrors.of(name, read) == "mirror":
+                return mirrors.row_key(name)
+    raise Unproven("no name holds the training side")
+
+
+def _narrow(draft: Draft, table: ast.expr, names: list[ast.Name]) -> None:
+    program, mirrors = draft.program, draft.program.view(Mirrors)
+
+    def part_of(whole: ast.expr) -> str | None:
+        return next((name.id for name in names if mirrors.of(whole, name) == "mirror"), None)
+
+    if name := part_of(inner := bare(program, table)):
+        draft.replace(inner, name)
+        return
+    parts = {read: name for read in reads_in(table) if (name := part_of(read))}
+    require(parts, "no name holds the training side of this table")
+    for read, name in parts.items():
+        draft.replace(read, name)
+
+
+def _check_purpose(draft: Draft, leak: Leak, call: ast.Call) -> None:
+    """A deliberate last fit on all rows must stay one."""
+    program, workflow = draft.program, draft.program.analysis.workflow
+    fits = [fit for fit in workflow.fits if fit.site.node is call]
+    for fit in fits:
+        made = fit.made.node
+        if isinstance(made, ast.Call) and made in program:
+            draft.expect(not has_fixed_folds(program, made), "the folds are of all rows")
+            draft.expect(not _is_prefitted(program, made), "the model has seen the training rows")
+        draft.expect(leak.code != "LL303" or "Tuned" in program.callee(made), "it needs unseen rows")
+        is_refit = any(_is_earlier_fit(other, fit) for other in workflow.fits)
+        draft.expect(not is_refit, "the model was already fitted on the training side")
+    rows = {trial.held for trial in leak.trials}
+    draft.expect(len({row.cuts for row in rows}) == 1, "the model is scored on several splits")
+
+
+def _is_prefitted(program: Program, made: ast.Call) -> bool:
+    inside = list(ast.walk(made))
+    is_frozen = any(program.callee(node).endswith("FrozenEstimator") for node in inside)
+    return is_frozen or any(getattr(node, "value", None) == "prefit" for node in inside)
+
+
+def _is_earlier_fit(other: Fit, fit: Fit) -> bool:
+    is_same_model = other.made.node is fit.made.node and other.site.node is not fit.site.node
+    return is_same_model and other.site.tick < fit.site.tick and method_name(other.site.node) == "fit"

@@ -1,0 +1,87 @@
+"""Moves a chain of steps into every cross-validation of its result."""
+
+import ast
+
+from leaklint.checks.leak import Leak
+from leaklint.rewrites.folds.chain import Step, steps_behind
+from leaklint.rewrites.folds.draft import Draft
+from leaklint.rewrites.folds.leftovers import Leftovers
+from leaklint.rewrites.folds.loops import FoldLoop
+from leaklint.rewrites.folds.moving import can_refit, check_chain
+from leaklint.rewrites.folds.scoring import Scoring, scoring_function
+from leaklint.rewrites.folds.searches import Search, search_behind
+from leaklint.rewrites.folds.uses import Use
+from leaklint.rewrites.rewrite import Rewrite, Unproven, require
+from leaklint.rewrites.syntax.nodes import reads_in, same
+from leaklint.rewrites.syntax.program import Program
+
+
+def move_whole_chain(program: Program, leak: Leak) -> Rewrite:
+    """The steps before the reported one stand outside the folds too, so they go along."""
+    return _move(program, leak, with_earlier=True)
+
+
+def move_from_reported_step(program: Program, leak: Leak) -> Rewrite:
+    return _move(program, leak, with_earlier=False)
+
+
+def _move(program: Program, leak: Leak, *, with_earlier: bool) -> Rewrite:
+    draft = Draft(program)
+    uses = uses_of(draft, leak)
+    for use in uses:
+        steps = _steps_to_move(program, use, leak, with_earlier)
+        check_chain(draft, steps, use.labels, use.model)
+        use.plan(steps)
+    leftovers = Leftovers(
+        draft,
+        [step for use in uses for step in (*use.steps, *use.more_steps)],
+        [way for use in uses for way in use.routes],
+        [node for use in uses for node in use.dropped],
+    )
+    for use in uses:
+        use.write(leftovers)
+    for use in uses:
+        if code := [*(leftovers.comments() if use is uses[0] else ()), *use.code]:
+            draft.insert_before(use.anchor, "\n".join(code))
+    leftovers.clear()
+    return draft.done()
+
+
+def uses_of(draft: Draft, leak: Leak) -> list[Use]:
+    """One for each place where the leak crosses folds, in the order of the page."""
+    program = draft.program
+    uses: dict[ast.AST, Use] = {}
+    sites = (trial.fit.site for trial in leak.trials if trial.fit and trial.over_folds)
+    for call, caller in dict.fromkeys(
+        (site.node, site.caller.node if site.caller else None) for site in sites
+    ):
+        if call not in program or not isinstance(call, ast.Call):
+            raise Unproven("the folds are cut in another file")
+        use: Use
+        if scoring_function(program, call):
+            use = Scoring(draft, call, caller)
+        elif made := search_behind(program, call):
+            use = Search(draft, call, made)
+        else:
+            use = FoldLoop(draft, call)
+        uses.setdefault(use.loop if isinstance(use, FoldLoop) else use.rows, use)
+    require(uses, "no folds are known")
+    return sorted(uses.values(), key=lambda use: program.position(use.rows))
+
+
+def _steps_to_move(program: Program, use: Use, leak: Leak, with_earlier: bool) -> list[Step]:
+    steps = steps_behind(program, use.rows)
+    first = next((index for index, step in enumerate(steps) if _is_reported(program, step, leak)), None)
+    if first is None:
+        raise Unproven("the step does not lead straight to the folds")
+    while with_earlier and first and can_refit(program, steps[first - 1]):
+        first -= 1
+    return steps[first:]
+
+
+def _is_reported(program: Program, step: Step, leak: Leak) -> bool:
+    node = leak.site.node
+    if step.fit:
+        return program.within(node, step.fit) and not program.within(node, step.rows)
+    names = [read for read in reads_in(step.applied) if not same(read, step.rows)]
+    return any(program.within(node, part) for part in [step.applied, *map(program.variables.resolved, names)])

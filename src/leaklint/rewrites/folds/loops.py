@@ -1,0 +1,236 @@
+"""A fold loop that is written by hand, which gets the steps at its top."""
+
+import ast
+
+from leaklint.rewrites.folds.chain import Step, route
+from leaklint.rewrites.folds.draft import Draft
+from leaklint.rewrites.folds.leftovers import Leftovers
+from leaklint.rewrites.folds.moving import labels_before, name_for
+from leaklint.rewrites.folds.uses import Use
+from leaklint.rewrites.folds.values import bare, same_value
+from leaklint.rewrites.rewrite import Unproven, require
+from leaklint.rewrites.syntax.nodes import argument, arguments, as_operand, method_name, receiver
+from leaklint.rewrites.syntax.program import Program
+from leaklint.rewrites.tables.forms import Forms
+
+Sides = tuple[list[ast.expr], list[ast.expr]]  # where a table's training rows are picked, and its other rows
+
+
+def fold_loop(program: Program, node: ast.AST) -> tuple[ast.For, ast.Call, list[ast.Name]] | None:
+    """The innermost loop over `splitter.split(...)` around a node, that call and the two index names."""
+    for loop in program.loops(node):
+        if not isinstance(loop, ast.For):
+            continue
+        call, target = loop.iter, loop.target
+        if (
+            isinstance(call, ast.Call)
+            and program.callee(call) == "enumerate"
+            and isinstance(target, ast.Tuple)
+        ):
+            call, target = call.args[0], target.elts[-1]
+        match target:
+            case ast.Tuple(elts=[ast.Name() as train, ast.Name() as held]) if method_name(call) == "split":
+                assert isinstance(call, ast.Call)
+                return loop, call, [train, held]
+    return None
+
+
+def _picked_from(node: ast.AST | None) -> tuple[ast.expr, ast.expr] | None:
+    """The table and the positions in `X[rows]`, `X.iloc[rows]` and `X[rows, :]`."""
+    if not isinstance(node, ast.Subscript) or not isinstance(node.ctx, ast.Load):
+        return None
+    table, positions = node.value, node.slice
+    if isinstance(table, ast.Attribute) and table.attr == "iloc":
+        table = table.value
+    match positions:
+        case ast.Tuple(elts=[first, ast.Slice(lower=None, upper=None, step=None)]):
+            positions = first
+    return table, positions
+
+
+class FoldLoop(Use):
+    def __init__(self, draft: Draft, fit: ast.Call) -> None:
+        program = draft.program
+        found = fold_loop(program, fit)
+        if found is None or method_name(fit) != "fit":
+            raise Unproven("the model is not fitted in a loop over a splitter")
+        self.loop, self._split, self._indices = found
+        given = [argument(fit, 0, "X", "x"), argument(fit, 1, "y")]
+        picked = [_picked_from(bare(program, program.variables.resolved(g))) if g else None for g in given]
+        if picked[0] is None:
+            raise Unproven("the fold's rows are not picked by position")
+        super().__init__(draft, picked[0][0], picked[1][0] if picked[1] else None, receiver(fit))
+        self._row_sides = self._sides(self.rows)
+        self._label_sides: Sides = ([], [])
+        require(all(self._row_sides), "the loop does not pick both sides")
+
+    @property
+    def anchor(self) -> ast.stmt:
+        return self.loop
+
+    def _sides(self, table: ast.expr) -> Sides:
+        program = self.program
+        sides: Sides = ([], [])
+        for side, index in zip(sides, self._indices, strict=True):
+            for read in program.variables.readers(index):
+                node = program.parent(read)
+                node = program.parent(node) if isinstance(node, ast.Tuple) else node
+                picked = _picked_from(node)
+                if picked and picked[1] is read and same_value(program, table, picked[0]):
+                    assert isinstance(node, ast.expr)
+                    is_ours = program.variables.definition(read) is index and program.within(read, self.loop)
+                    self.draft.expect(is_ours, "the positions may be others")
+                    side.append(node)
+        return sides
+
+    def plan(self, steps: list[Step]) -> None:
+        super().plan(steps)
+        draft, program = self.draft, self.program
+        self.dropped += [_table(node) for side in self._row_sides for node in side]
+        self.dropped += [given for given in arguments(self._split) if self._is_result(given)]
+        draft.expect(not any(program.within(step.applied, self.loop) for step in steps), "a step is inside")
+        if self.resamples and self.labels:
+            self._label_sides = self._sides(self.labels)
+            self.dropped += [_table(node) for side in self._label_sides for node in side]
+            picks = sum(map(len, self._row_sides + self._label_sides))
+            reads = sum(len(program.variables.readers(index)) for index in self._indices)
+            draft.expect(picks == reads, "the positions serve for more than the resampled rows")
+            is_restored = all(map(self._is_result, arguments(self._split)))
+            draft.expect(is_restored and all(self._label_sides), "the folds are cut from other rows")
+            self._check_nothing_else_is_resampled()
+        if self.transforms:
+            self._check_only_folds_are_predicted()
+
+    def _is_result(self, given: ast.expr) -> bool:
+        is_labels = self.resamples and self.labels and same_value(self.program, given, self.labels)
+        return bool(is_labels or same_value(self.program, given, self.rows))
+
+    def _check_nothing_else_is_resampled(self) -> None:
+        """Predictions that the loop gathers would no longer line up with the resampled labels."""
+        assert self.labels is not None
+        program = self.program
+        for binding in route(program, self.labels).bindings:
+            for read in program.variables.readers(binding):
+                user = program.parent(read)
+                is_used_later = program.position(read) >= program.position(self.loop)
+                is_dropped = any(program.within(read, node) for node in self.dropped)
+                self.draft.expect(is_dropped or not is_used_later or method_name(user) == "fit", "labels")
+
+    def _check_only_folds_are_predicted(self) -> None:
+        """A fold's model no longer takes rows that the steps outside the loop prepared."""
+        program, workflow = self.program, self.program.analysis.workflow
+        parts = [node for side in self._row_sides for node in side]
+
+        def is_inside(node: ast.AST) -> bool:
+            return node in program and program.within(node, self.loop)
+
+        for prediction in workflow.predictions:
+            call = prediction.site.node
+            if prediction.fit and is_inside(prediction.fit.site.node):
+                rows = argument(call, 0, "X") if isinstance(call, ast.Call) and is_inside(call) else None
+                is_part = rows is not None and bare(program, program.variables.resolved(rows)) in parts
+                self.draft.expect(is_part or prediction.site.node is prediction.fit.site.node, "other rows")
+        saved = (fit.site.node for save in workflow.saves for fit in save.fits)
+        self.draft.expect(not any(map(is_inside, saved)), "a fold's model is saved")
+        if any(step.route.is_framed or not step.fit for step in self.transforms):
+            for part in parts:
+                name = self._holder(part)
+                for read in program.variables.readers(name) if name else [part]:
+                    self.draft.expect(method_name(program.parent(read)), "the rows are used as a frame")
+
+    def _holder(self, part: ast.expr) -> ast.Name | None:
+        """The name that a statement of the loop's own block gives to a part."""
+        statement = self.program.statement(part)
+        if statement not in self.loop.body or not isinstance(statement, ast.Assign):
+            return None
+        names = (node for target in statement.targets for node in ast.walk(target))
+        return next(
+            (n for n in names if isinstance(n, ast.Name) and self.program.variables.assigned(n) is part), None
+        )
+
+    def write(self, leftovers: Leftovers) -> None:
+        draft = self.draft
+        for given in filter(self._is_result, arguments(self._split)):
+            if same_value(self.program, given, self.rows):
+                draft.replace(given, leftovers.source(self.steps[0].rows, self.loop.iter))
+            else:
+                self.restore_labels(leftovers, given)
+        train, held = (self._pick(leftovers, self.steps[0].rows, side) for side in (0, 1))
+        original = labels_before(self.steps)
+        labels = self._pick(leftovers, original, 0) if original else self._training_labels()
+        for node in self._label_sides[1] if original else ():
+            assert original is not None
+            draft.replace(node, self._pick(leftovers, original, 1))
+        changed = [(self._row_sides[0], train, "X_fold_train")]
+        changed += [(self._row_sides[1], held, "X_fold_test")] if self.transforms else []
+        changed += [(self._label_sides[0], labels, "y_fold_train")] if original else []
+        for node in () if self.transforms else self._row_sides[1]:
+            draft.replace(node, held)
+        self._insert(leftovers, changed, [train, held, labels])
+
+    def _insert(
+        self, leftovers: Leftovers, changed: list[tuple[list[ast.expr], str, str]], raw: list[str]
+    ) -> None:
+        """Keeps the user's names for the sides where the loop starts by giving them names."""
+        draft, program = self.draft, self.program
+        holders = [self._holder(nodes[0]) if len(nodes) == 1 else None for nodes, _, _ in changed]
+        named = [holder for holder in holders if holder]
+        last = max(map(program.statement, named), key=program.position, default=None)
+        reads = (read for holder in named for read in program.variables.readers(holder))
+        is_named = len(named) == len(holders) and last is not None
+        is_named = is_named and all(program.position(read) > program.position(last or read) for read in reads)
+        names = {}
+        for (nodes, text, wish), holder in zip(changed, holders, strict=True):
+            names[text] = holder.id if is_named and holder else draft.fresh(wish)
+            for node in nodes:
+                draft.replace(node, text if is_named else names[text])
+        results = [names.get(text, text) for text in raw]
+        code = "\n".join(self._step_lines(leftovers, results if is_named else raw, results))
+        if is_named and last:
+            draft.insert_after(last, code)
+        else:
+            draft.insert_before(self.loop.body[0], code)
+
+    def _step_lines(self, leftovers: Leftovers, inputs: list[str], results: list[str]) -> list[str]:
+        """Both lists hold the training rows, the other rows and the training labels."""
+        (train, held, labels), lines = inputs, []
+        for step in self.steps:
+            name = leftovers.step(step, self.loop.body[0])
+            if not step.resamples and not (name.isidentifier() and leftovers.is_released(step)):
+                clone = self.draft.imported("sklearn.base.clone", self.loop) if name.isidentifier() else ""
+                made = f"{clone}({name})" if clone else name
+                name = self.draft.fresh(f"fold_{name_for(self.program, step)}")
+                lines.append(f"{name} = {made}")
+            if step.resamples:
+                lines.append(
+                    f"{results[0]}, {results[2]} = {name}.{method_name(step.fit)}({train}, {labels})"
+                )
+                labels = results[2]
+            else:
+                given = f"{train}, {labels}" if step.labels else train
+                dense = ".toarray()" if step.route.is_densified else ""
+                lines.append(f"{results[0]} = {name}.fit_transform({given}){dense}")
+                lines.append(f"{results[1]} = {name}.transform({held}){dense}")
+                held = results[1]
+            train = results[0]
+        return lines
+
+    def _training_labels(self) -> str:
+        if self.labels is None or not any(step.labels for step in self.steps):
+            return ""
+        picks = self._sides(self.labels)[0]
+        require(picks, "the fold's labels are not picked by position")
+        return self.program.text(picks[0])
+
+    def _pick(self, leftovers: Leftovers, table: ast.expr, side: int) -> str:
+        """One side of a table from before the steps."""
+        text, positions = leftovers.source(table, self.loop.iter), self._indices[side].id
+        form = self.program.view(Forms).of(table)
+        if form is None:
+            return f"{self.draft.imported('sklearn.utils._safe_indexing', self.loop)}({text}, {positions})"
+        return f"{as_operand(table, text)}{'.iloc' if form == 'pandas' else ''}[{positions}]"
+
+
+def _table(pick: ast.expr) -> ast.expr:
+    assert isinstance(pick, ast.Subscript)
+    return pick.value

@@ -1,0 +1,116 @@
+"""What it takes to run a chain of steps somewhere else, on fewer rows."""
+
+import ast
+import re
+
+from leaklint.rewrites.folds.chain import StandIn, Step, route
+from leaklint.rewrites.folds.draft import Draft
+from leaklint.rewrites.folds.values import behind, classes_behind, holds_at, same_value
+from leaklint.rewrites.rewrite import Unproven
+from leaklint.rewrites.syntax.nodes import argument, arguments, is_constant, method_name, receiver
+from leaklint.rewrites.syntax.program import Program
+from leaklint.rewrites.tables.steps import additions, constructor
+
+_NAMES = (
+    ("Scaler$", "scaler"),
+    ("Imputer$", "imputer"),
+    ("Vectorizer$", "vectorizer"),
+    ("Encoder$", "encoder"),
+    ("^Select|^RFE|Selector$|^VarianceThreshold", "selector"),
+    ("SMOTE", "smote"),
+    ("Sampler$", "sampler"),
+    ("Transformer$", "transformer"),
+)
+_READS_COLUMN_NAMES = frozenset({"ColumnTransformer", "make_column_transformer", "FunctionTransformer"})
+_WHOLE_PIPELINES = frozenset({"Pipeline", "make_pipeline"})
+
+
+def class_of(program: Program, step: Step) -> str:
+    if isinstance(step.maker, StandIn):
+        return step.maker.qualified
+    return program.callee(constructor(program, step.maker))
+
+
+def name_for(program: Program, step: Step) -> str:
+    """The user's name for a step, or else the usual one for its class."""
+    if isinstance(step.maker, ast.Name):
+        return step.maker.id
+    name = class_of(program, step).rpartition(".")[2]
+    return next((usual for pattern, usual in _NAMES if re.search(pattern, name)), name.lower() or "step")
+
+
+def can_refit(program: Program, step: Step) -> bool:
+    """Whether a step can be fitted on a fold's training rows and applied to its other rows."""
+    if isinstance(step.maker, StandIn):
+        return True
+    made, name = constructor(program, step.maker), class_of(program, step)
+    assert step.fit is not None
+    if made is None or len(arguments(step.fit)) > 1 + (step.labels is not None):
+        return False
+    if is_constant(argument(made, None, "copy"), False) or argument(made, None, "prefit"):
+        return False
+    if step.resamples:
+        counts = argument(made, None, "sampling_strategy")  # may exceed what a fold has
+        return name.startswith("imblearn.") and not any(
+            isinstance(node, ast.Dict | ast.DictComp) for node in (behind(program, counts) if counts else ())
+        )
+    if name.startswith("category_encoders.") or name == "sklearn.preprocessing.TargetEncoder":
+        return True
+    try:
+        return not additions(program, step.maker)
+    except Unproven:
+        return False
+
+
+def check_chain(draft: Draft, steps: list[Step], labels: ast.expr | None, model: ast.expr) -> None:
+    """Doubts a chain that would not do the same inside a pipeline that ends in `model`."""
+    program = draft.program
+    has_sampler = any(step.resamples for step in steps)
+    later: list[ast.expr] = [model]
+    for step in reversed(steps):
+        draft.expect(can_refit(program, step), "a step may not work on a fold")
+        kind = class_of(program, step).rpartition(".")[2]
+        draft.expect(
+            not has_sampler or kind not in _WHOLE_PIPELINES, "samplers do not mix with sub-pipelines"
+        )
+        if step.resamples:
+            way = route(program, labels) if labels else None
+            draft.expect(way and way.source is step.applied and way.part == 1, "the labels are not resampled")
+            labels = step.labels
+        elif step.labels is not None:
+            draft.expect(labels and same_value(program, step.labels, labels), "a step saw other labels")
+        if not step.resamples and (step.route.is_framed or not step.fit):
+            draft.expect(not any(_reads_names(program, user) for user in later), "column names would be lost")
+        if kind == "SimpleImputer" and not step.fit:
+            composite = _WHOLE_PIPELINES & classes_behind(program, later[0])
+            draft.expect(not composite, "the table may hold text")
+        if isinstance(step.maker, ast.expr):
+            later.insert(0, step.maker)
+
+
+def _reads_names(program: Program, user: ast.expr) -> bool:
+    keywords = {node.arg for node in behind(program, user) if isinstance(node, ast.keyword)}
+    by_keyword = keywords & {"cat_features", "categorical_features", "categorical_feature", "cols"}
+    return bool(by_keyword or classes_behind(program, user) & _READS_COLUMN_NAMES)
+
+
+def labels_before(steps: list[Step]) -> ast.expr | None:
+    """The labels that went into the first sampler."""
+    return next((step.labels for step in steps if step.resamples), None)
+
+
+def spelled_out(draft: Draft, step: Step, at: ast.AST) -> str:
+    """How to write a step at `at`: by its name if that holds there, or else as a new object."""
+    program, maker = draft.program, step.maker
+    if isinstance(maker, StandIn):
+        strategy = f"strategy={draft.quoted(maker.strategy, at)}" if maker.strategy else ""
+        return f"{draft.imported(maker.qualified, at)}({strategy})"
+    if not holds_at(program, maker, at) and isinstance(maker, ast.Name):
+        binding = program.variables.definition(maker)
+        made = program.variables.assigned(binding)
+        draft.expect(made and not program.variables.variable(maker.id, maker).changes, "the step is changed")
+        maker = made or maker
+        if method_name(maker) == "fit":
+            maker = receiver(maker)
+    draft.expect(holds_at(program, maker, at), "the step cannot be made there")
+    return draft.copied(maker)

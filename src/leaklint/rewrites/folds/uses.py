@@ -1,0 +1,138 @@
+"""A place where prepared rows are cut into folds."""
+
+import ast
+from abc import ABC, abstractmethod
+
+from leaklint.rewrites.folds.chain import Route, Step, route
+from leaklint.rewrites.folds.draft import Draft
+from leaklint.rewrites.folds.leftovers import Leftovers
+from leaklint.rewrites.folds.moving import labels_before, name_for
+from leaklint.rewrites.folds.values import bare, classes_behind, runs_in_place
+from leaklint.rewrites.syntax.layout import LONGEST_LINE, call_lines
+from leaklint.rewrites.syntax.lines import Lines
+
+MODEL_STEP = "model"
+_TAKE_SPARSE_ROWS = frozenset(
+    {"BernoulliNB", "ComplementNB", "DecisionTreeClassifier", "KNeighborsClassifier", "LinearSVC"}
+    | {"LogisticRegression", "MultinomialNB", "RandomForestClassifier", "SVC"}
+)
+
+
+class Use(ABC):
+    """`plan` notes what the rewrite will drop; `write` then makes the edits."""
+
+    def __init__(self, draft: Draft, rows: ast.expr, labels: ast.expr | None, model: ast.expr) -> None:
+        self.draft, self.program = draft, draft.program
+        self.rows, self.labels, self.model = rows, labels, model
+        self.steps: list[Step] = []  # those that move inside
+        self.more_steps: list[Step] = []  # their repeats on other rows, which go too
+        self.dropped: list[ast.AST] = []
+        self.routes: list[Route] = []
+        self.code: list[str] = []  # goes above the anchor
+
+    @property
+    def resamples(self) -> bool:
+        return any(step.resamples for step in self.steps)
+
+    @property
+    def transforms(self) -> list[Step]:
+        return [step for step in self.steps if not step.resamples]
+
+    @property
+    def anchor(self) -> ast.stmt:
+        """The statement that the comments of the steps move to."""
+        return self.program.statement(self.model)
+
+    def plan(self, steps: list[Step]) -> None:
+        self.steps = steps
+        self.dropped.append(self.rows)
+        if self.resamples and self.labels:
+            self.dropped.append(self.labels)
+            self.routes.append(route(self.program, self.labels))
+
+    @abstractmethod
+    def write(self, leftovers: Leftovers) -> None: ...
+
+    def restore_labels(self, leftovers: Leftovers, labels: ast.expr) -> None:
+        """Puts the labels from before the sampler in place of its result."""
+        if original := labels_before(self.steps):
+            is_plain = isinstance(original, ast.Name | ast.Subscript | ast.Attribute | ast.Call)
+            old = bare(self.program, labels) if is_plain else labels
+            self.draft.replace(old, leftovers.source(original, labels))
+
+
+class PipelineUse(Use):
+    """A use that takes one estimator, so the steps join it in a pipeline."""
+
+    def restore_rows(self, leftovers: Leftovers) -> None:
+        self.draft.replace(self.rows, leftovers.source(self.steps[0].rows, self.rows))
+        if self.labels:
+            self.restore_labels(leftovers, self.labels)
+
+    def wrap_model(self, leftovers: Leftovers, *, named: bool) -> None:
+        draft, program, model = self.draft, self.program, self.model
+        package = "imblearn" if self.resamples else "sklearn"
+        maker = "Pipeline" if named else "make_pipeline"
+        head = draft.imported(f"{package}.pipeline.{maker}", model, _alias(package, maker))
+        parts = self._parts(leftovers)
+        opening, closing = "", ""
+        if named:
+            entries = [f"({draft.quoted(name, model)}, {text})" for name, text in parts]
+            opening, closing = f"({draft.quoted(MODEL_STEP, model)}, ", ")"
+        else:
+            entries = [text for _, text in parts]
+        left, right = ("[", "]") if named else ("", "")
+        prefix, suffix = f"{head}({left}{', '.join(entries)}, {opening}", f"{closing}{right})"
+        if not self._deserves_a_name(len(prefix + suffix)):
+            draft.wrap(model, prefix, suffix)
+            return
+        name = draft.fresh("pipeline", f"{getattr(model, 'id', 'cv')}_pipeline")
+        entries.append(f"{opening}{draft.copied(model)}{closing}")
+        indent = Lines(program, self.anchor).indent
+        self.code.append(_assignment(f"{name} = {head}", entries, named, indent))
+        draft.replace(model, name)
+
+    def _deserves_a_name(self, added: int) -> bool:
+        program, model = self.program, self.model
+        lines = Lines(program, self.anchor)
+        reads_a_search = any(getattr(node, "attr", "").startswith("best_") for node in ast.walk(model))
+        if reads_a_search or "\n" in program.text(model) or not lines.stands_alone:
+            return False
+        start = lines.cell.span(model)[0]
+        source = lines.cell.source
+        line = source[source.rfind("\n", 0, start) + 1 :].partition("\n")[0]
+        return runs_in_place(program, model) and len(line) + added > LONGEST_LINE
+
+    def _parts(self, leftovers: Leftovers) -> list[tuple[str, str]]:
+        """The name and the code of each step."""
+        parts: dict[str, str] = {}
+        for step in self.steps:
+            name = name_for(self.program, step).replace("__", "_").strip("_")
+            name = name if name not in (*parts, MODEL_STEP, "steps", "memory", "verbose") else f"{name}_step"
+            parts[name] = leftovers.step(step, self.model)
+            if step.route.is_densified and not (step is self.steps[-1] and self._takes_sparse_rows):
+                wrapper = self.draft.imported("sklearn.preprocessing.FunctionTransformer", self.model)
+                caller = self.draft.imported("operator.methodcaller", self.model)
+                parts[f"{name}_to_array"] = f"{wrapper}({caller}({self.draft.quoted('toarray', self.model)}))"
+        self.draft.expect(len(set(parts.values())) >= len(self.steps), "one object serves as two steps")
+        return list(parts.items())
+
+    @property
+    def _takes_sparse_rows(self) -> bool:
+        classes = classes_behind(self.program, self.model)
+        return bool(classes) and classes <= _TAKE_SPARSE_ROWS
+
+
+def _alias(package: str, maker: str) -> str:
+    short = "imb" if package == "imblearn" else "sk"
+    return f"{short.title()}Pipeline" if maker == "Pipeline" else f"make_{short}_pipeline"
+
+
+def _assignment(head: str, entries: list[str], is_listed: bool, indent: str) -> str:
+    if not is_listed:
+        return call_lines(head, entries, indent)
+    one_line = f"{head}([{', '.join(entries)}])"
+    if len(indent + one_line) <= LONGEST_LINE:
+        return one_line
+    unit = "\t" if "\t" in indent else "    "
+    return "\n".join([f"{head}([", *(f"{unit}{entry}," for entry in entries), "])"])
