@@ -43,7 +43,9 @@ def decisive_picks(roles: Roles) -> list[Pick]:
         for score in pick.scores:
             ways.setdefault((score.series_of or score, pick.varied == "epoch"), set()).add(pick.extreme)
     decisive = []
-    for pick in used:
+    # The top of one ranking may be taken many times.
+    firsts = {id(pick.scores): pick for pick in sorted(used, key=lambda p: (bool(p.applied), -p.site.tick))}
+    for pick in sorted(firsts.values(), key=lambda pick: pick.site.tick):
         alike = {way for s in pick.scores for way in ways[s.series_of or s, pick.varied == "epoch"]}
         # Both ends of the scores are a range, and the top of a curve is a metric such as KS.
         is_figure = pick.extreme and (len(alike) > 1 or pick.varied == "threshold")
@@ -69,6 +71,7 @@ def _describe(roles: Roles, pick: Pick) -> Leak:
     if code == "LL302" and not pick.applied:
         message = "The best epoch's score on {held} is reported as the result".format(**names)
     stops = path_of(pick.site, "the choice is made here", trial)
+    group = f"{code} {level} {pick.scores[0].site.line_key[1:]}"
     use = pick.applied or pick.shown
     if use is not None and use.node is not pick.site.node:
         stops.append(
@@ -83,6 +86,7 @@ def _describe(roles: Roles, pick: Pick) -> Leak:
         stops,
         pick,
         trials,
+        group,
     )
 
 
@@ -112,6 +116,7 @@ def _settings_by_eye(roles: Roles, picked: set[Score]) -> Iterator[Leak]:
                 continue
             by_position = any(name.startswith("#") for name in fit.swept | again.literals)
             if (fit.swept & again.literals or by_position) and fit.site.loops[-1] not in again.site.loops:
+                settled.add(fit.site.loops[-1])
                 names = _names(sweep, score)
                 message = (
                     f"A setting of `{fit.api}` is swept against {names['held']}, "

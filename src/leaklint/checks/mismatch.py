@@ -116,7 +116,8 @@ def _prepared_differently(trial: Trial) -> Leak | None:
         return None
     if trial.held.source.kind == "unknown" and trial.split is None:
         return None  # it may have been prepared where it came from
-    model, held = model_name(fit), held_name(trial)
+    model, given = model_name(fit), prediction.site.argument
+    held = f"`{given}`" if given and given.isidentifier() else held_name(trial)
     if trained:
         message = f"{model} is trained on scaled features, but {held} reaches it unscaled"
         advice = f"Apply the same fitted step to {held} first"

@@ -74,7 +74,9 @@ def _reaching(trial: Trial, in_features: Marks) -> list[Lesson]:
     labels = trial.label_marks
     # A lesson that the label and the features share, and that only ever compares, defines the classes.
     lessons = [
-        each for each in of_kind(in_features, Lesson) if each not in labels or each.purposes != {"compare"}
+        each
+        for each in of_kind(in_features, Lesson)
+        if each not in labels or "compare" not in each.purposes or _prepares(each)
     ]
     lessons += [
         each for each in of_kind(labels - in_features, Lesson) if _prepares(each) and each.kind != "model"
@@ -91,7 +93,7 @@ def _reaching(trial: Trial, in_features: Marks) -> list[Lesson]:
 
 
 def _prepares(lesson: Lesson) -> bool:
-    return lesson.kind in ("scaling", "imputing") or bool(lesson.purposes - {"compare"})
+    return lesson.kind in ("scaling", "imputing") or bool(lesson.purposes & {"fill", "scale"})
 
 
 def _reads_labels(lesson: Lesson, trial: Trial) -> bool:

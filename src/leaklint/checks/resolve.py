@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from leaklint.catalogue import RULES
 from leaklint.checks import advice, choices, mismatch, order, overlap, preprocess, resample, target
 from leaklint.checks.leak import Leak
@@ -27,15 +29,22 @@ def find_leaks(workflow: Workflow, path: str) -> list[Leak]:
     leaks = [leak for module in CHECKS for leak in module.check(roles) if _touches(leak, path)]
     # Once the sides of a split are mixed up, nothing else can be said about it.
     swapped = {leak.cause for leak in leaks if leak.code == "LL501" and isinstance(leak.cause, Split)}
+    leaks = [k for k in leaks if k.code == "LL501" or not k.trials or k.trials[0].split not in swapped]
+    leaks = _strongest(leaks, lambda leak: leak.site.line_key)
+    # Wrapping `(x - x.mean()) / x.std()` over two lines does not make it two mistakes.
+    leaks = _strongest(
+        leaks, lambda leak: (leak.site.statement, getattr(leak.cause, "reads", leak.site.line_key))
+    )
+    return sorted(leaks, key=lambda leak: (leak.site.line_key, leak.code))
+
+
+def _strongest(leaks: list[Leak], place: Callable[[Leak], object]) -> list[Leak]:
     best: dict[object, Leak] = {}
-    for leak in leaks:
-        if leak.code != "LL501" and leak.trials and leak.trials[0].split in swapped:
-            continue
-        key = (leak.site.line_key, _RANK.get(leak.code, (leak.code,))[0])
-        rival = best.setdefault(key, leak)
-        if _strength(leak) > _strength(rival):
+    for leak in sorted(leaks, key=lambda leak: leak.site.tick):
+        key = (place(leak), _RANK.get(leak.code, (leak.code,))[0])
+        if _strength(leak) > _strength(best.setdefault(key, leak)):
             best[key] = leak
-    return sorted(best.values(), key=lambda leak: (leak.site.line_key, leak.code))
+    return list(best.values())
 
 
 def _strength(leak: Leak) -> tuple[int, int]:

@@ -40,7 +40,7 @@ def _label_in_features(fit: Fit, trial: Trial | None) -> Leak | None:
     if not same_rows or "picks-columns" in fit.traits or fit.rows.source.kind == "made":
         return None
     label, model = labels.column, model_name(fit)
-    if label is not None and label.name and not label.name.startswith("#"):
+    if label is not None and label.is_literal:
         if _is_feature(label, features):
             message = f"The label `{label.name}` is among the features of {model}"
             advice = f"Drop `{label.name}` from the features"
@@ -53,7 +53,7 @@ def _label_in_features(fit: Fit, trial: Trial | None) -> Leak | None:
                 path_of(fit.site, "the features include the label here", trial),
                 label,
             )
-        if label in features.marks and features.column is not label:
+        if label in features.marks and features.named:
             written = [
                 o for o in of_kind(features.marks, Origin) if label in o.sources and o.name in features.named
             ]
@@ -71,7 +71,12 @@ def _label_in_features(fit: Fit, trial: Trial | None) -> Leak | None:
                 label,
             )
     sources = [origin for origin in of_kind(labels.marks, Origin) if origin is not label]
-    if len(sources) == 1 and not has(labels.marks, (Lagged, Future)) and _is_feature(sources[0], features):
+    if (
+        len(sources) == 1
+        and sources[0].is_literal
+        and not has(labels.marks, (Lagged, Future))
+        and _is_feature(sources[0], features)
+    ):
         name = sources[0].name
         message = f"The label is computed from `{name}` alone, and `{name}` is among the features of {model}"
         stops = path_of(fit.site, f"the features include `{name}` here", trial)

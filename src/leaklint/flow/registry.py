@@ -84,6 +84,7 @@ EFFECTS: dict[str, Effect] = {
     "keeps": reshaping.keep,
     "arrays": reshaping.to_array,
     "lists": reshaping.to_list,
+    "passes": reshaping.pass_through,
     "mixes": reshaping.mix,
     "flips": reshaping.flip,
     "fills": reshaping.fill,

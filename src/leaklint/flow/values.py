@@ -85,6 +85,7 @@ class Data(Value):
     keys: frozenset[str] = frozenset()  # where it is grouped
     bounds: tuple[Hashable, Hashable] | None = None  # where it is a range in steps of one
     pattern: Pattern | None = None  # where it is partly literal text
+    stands_for: str | None = None  # where it is an unknown column name, one to call it by
     labels: Data | None = None  # where it is a data set of features and labels
     machine: Machine | None = None  # where it turned out to be a model or a step
     inputs: tuple[Data, ...] = ()  # where unknown code made it, the tables that went in

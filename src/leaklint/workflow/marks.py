@@ -100,6 +100,11 @@ class Origin(Fact):
         self.name = name
         self.schema = schema  # the table that brought the column; None where the program wrote it
 
+    @property
+    def is_literal(self) -> bool:
+        """Otherwise the name is a made-up one that starts with `#`."""
+        return not self.name.startswith("#")
+
 
 class Scaled(Fact):
     """Put on another scale by a learned step."""

@@ -71,7 +71,7 @@ def reduce(run: Run, call: Call, kind: LessonKind = "statistic") -> Data:
         return result
     if is_time(data) and call.name in ("min", "max"):
         return Data()  # a reference date
-    kind = "gaps" if data.form == "missing" else kind
+    kind = "gaps" if data.form == "missing" or (data.cuts and call.name == "sum") else kind
     return Data(None, _inherited(data) | {learn(run, call.node, kind, data)})
 
 

@@ -121,7 +121,7 @@ def execute_match(run: Run, node: ast.Match) -> Exit:
 def passed_on(run: Run, node: ast.If | ast.IfExp | ast.While | ast.expr, test: Value) -> tuple[Marks, Marks]:
     """What a condition passes on: to all that it controls, and only to what it selects."""
     marks = marks_of(test)
-    if not marks:
+    if not marks or not isinstance(test, Data):
         return NO_MARKS, NO_MARKS
     if isinstance(test, Data) and test.rows is not None and test.grain != "table":
         row_marks = (Lesson, Score, Prediction, Cutoff)

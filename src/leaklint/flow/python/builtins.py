@@ -62,8 +62,10 @@ def number(run: Run, call: Call) -> Value:
         if isinstance(value.value, float) and call.name != "float":
             whole = int(value.value) if abs(value.value) < 1e15 and call.name == "int" else None
             return Data(None, value.marks) if whole is None else Const(whole).marked(value.marks)
-        return value
+        return Const(str(value.value)).marked(value.marks) if call.name == "str" else value
     result = subject(run, call).derive()
+    if call.name == "str" and result.rows is None:
+        return result.shaped("name")
     if isinstance(value, Data):
         result.form, result.symbol = "position" if value.form == "position" else "", symbol_of(value)
     return result

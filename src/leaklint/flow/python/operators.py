@@ -94,8 +94,8 @@ def _text_with_unknown(run: Run, node: ast.AST, kind: type[ast.operator], left: 
 
 
 def _on_lists(run: Run, node: ast.AST, kind: type[ast.operator], left: Value, right: Value) -> Value | None:
-    if isinstance(left, Data) and left.form == "names" and kind is ast.Sub:
-        return storing.drop_columns(left, right, NO_MARKS)
+    if isinstance(left, Data) and left.form == "names" and kind in (ast.Sub, ast.BitAnd):
+        return storing.drop_columns(left, right if kind is ast.Sub else Data(), marks_of(right))
     if isinstance(left, Dict) and kind is ast.BitOr:
         return containers.make_dict(run, Call(node, [left, right]))
     is_list = [

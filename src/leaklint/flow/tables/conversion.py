@@ -53,7 +53,7 @@ def as_table(run: Run, node: ast.AST, value: Value) -> Data:
         return _from_records(run, node, [value])
     if isinstance(value, Instance):
         return _from_dataset(run, node, value)
-    if isinstance(value, External):
+    if isinstance(value, External) and not run.knowledge.is_library(value.name):
         return stand_in(run, node, value.name)
     return Data(None, value.marks)
 

@@ -8,7 +8,7 @@ from leaklint.flow.columns import CERTAIN_FACTS, Columns
 from leaklint.flow.hints import role_hint
 from leaklint.flow.run import Run
 from leaklint.flow.tables import choices
-from leaklint.flow.tables.conversion import as_table, one_of
+from leaklint.flow.tables.conversion import as_table, holds_data, one_of
 from leaklint.flow.tables.learning import serve
 from leaklint.flow.tables.selection import select, span, split_of
 from leaklint.flow.values import Const, Data, Grain, Seq, Value, marks_of, symbol_of, text_of, texts_of
@@ -65,6 +65,8 @@ def _names_columns(data: Data, key: Value) -> bool:
         return isinstance(key.value, str) or (data.is_frame and data.columns is not None)
     if isinstance(key, Slice):
         return False
+    if data.is_frame and data.columns is not None and not holds_data(key):
+        return data.rows is not None or isinstance(key, Seq) or getattr(key, "form", "") in ("names", "name")
     if isinstance(key, Seq):
         return not any(isinstance(item, Data) and item.form in ("position", "index") for item in key.items)
     if not isinstance(key, Data) or key.form in ("names", "name"):
@@ -135,7 +137,10 @@ def read_columns(run: Run, node: ast.AST, data: Data, key: Value) -> Data:
     elif isinstance(key, Data) and (key.form == "name" or (key.grain != "table" and data.form != "bundle")):
         result.marks = without(result.every_mark, CERTAIN_FACTS if data.columns else (Origin, Future))
         result.columns, result.owner = None, (data, key)
-        result.name = Origin(run.site(node), "", None)
+        key.stands_for = key.stands_for or f"#{run.site(node).tick}"
+        result.name = Origin(run.site(node), key.stands_for, None)
+        result.name.sources = data.columns.every_mark if data.columns else NO_MARKS
+        result.marks |= {result.name}
     else:
         _forget_columns(result)
         if _may_be_lookup(data, key):

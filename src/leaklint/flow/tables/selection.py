@@ -41,7 +41,7 @@ def span(
     run: Run, node: ast.AST, rows: Rows, low: Hashable, high: Hashable, moving: Loop | None = None
 ) -> Rows:
     low = None if low == 0 else low
-    high = None if isinstance(high, Symbol) and high.length_of is rows else high
+    high = None if isinstance(high, Symbol) and rows.same_as(high.length_of) else high
     if low is None and high is None:
         return rows
     if moving is None and (part := _part_of_union(rows, low, high)) is not None:
@@ -96,8 +96,11 @@ def gathered(run: Run, node: ast.AST, rows: Rows, loop: Loop) -> Rows:
     starts_late |= isinstance(low, int) and low > LONGEST_LOOK_BACK
     if starts_late:
         return span(run, node, rows, low, None)
-    ends_early = isinstance(high, Symbol) and high.is_share and rows in high.lengths
-    return span(run, node, rows, None, high) if ends_early else rows
+    counted = high.lengths if isinstance(high, Symbol) else frozenset()
+    if heads := [each for each in counted if rows.contains(each) and not each.contains(rows)]:
+        return min(heads, key=lambda each: sorted(cut.side for cut in each.cuts))
+    runs_to_end = bool(counted) and isinstance(high, Symbol) and not high.is_share
+    return rows if runs_to_end else span(run, node, rows, None, high)
 
 
 def mask_cuts(run: Run, node: ast.AST, mask: Data) -> tuple[Cut, ...]:
@@ -151,7 +154,11 @@ def complement(run: Run, node: ast.AST, rows: Rows, removed: Data) -> Rows:
     if len(cuts) == 1 and removed.grain == "table":
         return rows.cut(cuts[0].opposite)
     marks = lasting(removed.every_mark).union(*(cut.split.marks for cut in cuts))
-    if any(cut.split.kind != "mask" for cut in cuts) or (removed.rows and removed.rows.hint == "test"):
+    if (
+        any(cut.split.kind != "mask" for cut in cuts)
+        or removed.form == "range"
+        or (removed.rows and removed.rows.hint == "test")
+    ):
         return split_of(run, node, rows, "unknown", removed).side(0)
     return cleaned(run, node, rows, marks)
 

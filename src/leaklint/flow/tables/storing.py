@@ -12,7 +12,7 @@ from leaklint.flow.tables.indexing import Axes, Slice
 from leaklint.flow.tables.learning import serve
 from leaklint.flow.values import Const, Data, Dict, Seq, Value, marks_of, text_of, texts_of
 from leaklint.workflow.events import Prediction, Score
-from leaklint.workflow.marks import NO_MARKS, Loop, Marks, Origin, Tag, has, lasting, without
+from leaklint.workflow.marks import NO_MARKS, Loop, Marks, Origin, Tag, has, lasting, of_kind, without
 
 
 def write(run: Run, node: ast.AST, data: Data, key: Value, value: Value, indexer: str = "") -> None:
@@ -46,8 +46,9 @@ def write(run: Run, node: ast.AST, data: Data, key: Value, value: Value, indexer
         data.marks |= without(written.every_mark | extra, (Origin, Prediction) if data.name else Origin)
     else:
         pattern = columns_key.pattern if isinstance(columns_key, Data) else None
-        # What a named column holds already stays with that column, and goes when it is dropped.
-        marks = (written.marks | lasting(written.every_mark)) - data.every_mark | extra
+        # Reading a column by an unknown name gave it every column's marks. Those stay where they are.
+        guessed = [o.sources for o in of_kind(written.marks, Origin) if not o.is_literal]
+        marks = (written.marks | lasting(written.every_mark)).difference(*guessed) | extra
         data.columns = data.columns.write_unnamed(pattern or ANY_NAME, marks)
     if was_column:
         write_back(run, node, data)
