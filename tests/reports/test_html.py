@@ -59,6 +59,12 @@ def test_the_page_needs_no_other_file():
     assert page.isascii()
 
 
+def test_the_picture_names_the_mistake_by_its_family():
+    assert "load, resample (the line to change), split, score" in render(
+        "html", report(scaler_leak(code="LL201"))
+    )
+
+
 def test_filters_by_level_and_rule(browse):
     script = """
       const state = () => [

@@ -18,6 +18,14 @@ _VERBS: dict[Role | None, str] = {
     "use": "use",
     None: "here",
 }
+# Every kind of mistake has the role "learn" in a trace; the rule's family tells what it really does.
+_VERB_OF_CULPRIT = {
+    "resample": "resample",
+    "overlap": "train",
+    "tuning": "choose",
+    "threshold": "choose",
+    "target": "feature",
+}
 _LANE_OF_ROLE: dict[Role | None, _Lane] = {"fit": "train", "score": "test"}
 
 # Whose rows the line to change touches once they are divided. A role alone does not tell.
@@ -30,6 +38,8 @@ _LANE_OF_CULPRIT: dict[str, _Lane] = {
     "LL302": "both",
     "LL303": "test",
     "LL402": "train",
+    "LL502": "test",
+    "LL503": "test",
 }
 
 _STEP = 150
@@ -54,10 +64,15 @@ def picture(story: Story) -> str:
         _reach(stop, story.lead.code, divided=split is not None and index > split)
         for index, stop in enumerate(stops)
     ]
-    if RULES[story.lead.code].family != "workflow":
+    family = RULES[story.lead.code].family
+    if family != "workflow":
         shapes.append(_leak(stops, reaches))
-    shapes += [_node(index, stop, *reaches[index]) for index, stop in enumerate(stops)]
-    order = ", ".join(_VERBS[stop.role] + (" (the line to change)" if stop.culprit else "") for stop in stops)
+    verbs = [(stop.culprit and _VERB_OF_CULPRIT.get(family)) or _VERBS[stop.role] for stop in stops]
+    shapes += [_node(index, stop, verbs[index], *reaches[index]) for index, stop in enumerate(stops)]
+    order = ", ".join(
+        verb + (" (the line to change)" if stop.culprit else "")
+        for verb, stop in zip(verbs, stops, strict=True)
+    )
     width = end + _MARGIN // 2
     return (
         f'<svg role="img" aria-label="The rows flow through: {order}" '
@@ -106,12 +121,12 @@ def _leak(stops: list[Stop], reaches: list[tuple[int, int]]) -> str:
     )
 
 
-def _node(index: int, stop: Stop, top: int, bottom: int) -> str:
+def _node(index: int, stop: Stop, verb: str, top: int, bottom: int) -> str:
     x = _x(index)
     return (
         f'<g class="{"node culprit" if stop.culprit else "node"}">'
         f'<rect x="{x - _RADIUS}" y="{top - _RADIUS}" width="{2 * _RADIUS}" '
         f'height="{bottom - top + 2 * _RADIUS}" rx="{_RADIUS}"/>'
         f'<text class="number" x="{x}" y="{(top + bottom) // 2 + 5}">{index + 1}</text>'
-        f'<text class="verb" x="{x}" y="{bottom + _RADIUS + 17}">{_VERBS[stop.role]}</text></g>'
+        f'<text class="verb" x="{x}" y="{bottom + _RADIUS + 17}">{verb}</text></g>'
     )
