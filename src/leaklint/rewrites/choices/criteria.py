@@ -2,7 +2,7 @@
 
 import ast
 
-from leaklint.rewrites.choices.figures import outlets
+from leaklint.rewrites.choices.outlets import outlets
 from leaklint.rewrites.choices.tracing import Trace
 from leaklint.rewrites.choices.writes import Write
 from leaklint.rewrites.folds.values import COMPREHENSIONS, bare, is_only_shown

@@ -1,68 +1,56 @@
 """Guards the meaning of what a program reports, where a test figure becomes an out-of-fold one."""
 
 import ast
+from collections.abc import Sequence
 
-from leaklint.rewrites.choices.replay import mentions_test
+from leaklint.rewrites.choices.criteria import Criteria
+from leaklint.rewrites.choices.outlets import is_called_a_test_figure, mentions_test, outlets
+from leaklint.rewrites.choices.replay import Replay
+from leaklint.rewrites.folds.draft import Draft
 from leaklint.rewrites.folds.values import is_only_shown
-from leaklint.rewrites.syntax.nodes import method_name, names_in
-from leaklint.rewrites.syntax.program import Program
-
-_FORMATTING = frozenset({"float", "int", "round", "numpy.round", "abs"})
+from leaklint.rewrites.syntax.nodes import method_name, root_name
 
 
-def outlets(program: Program, value: ast.AST, seen: set[ast.AST] | None = None) -> list[ast.AST]:
-    """Where a value ends up, through names, lookups, rounding and arithmetic."""
-    seen = set() if seen is None else seen
-    while _carries(program, parent := program.parent(value), value):
-        assert parent is not None
-        value = parent
-    if value in seen:
-        return []
-    seen.add(value)
-    if isinstance(parent, ast.Tuple) and isinstance(outer := program.parent(parent), ast.Assign):
-        names = [name for target in outer.targets for name in names_in(target)]
-        names = [name for name in names if program.variables.assigned(name) in (value, parent)]
-    elif isinstance(parent, ast.Assign) and all(isinstance(t, ast.Name | ast.Tuple) for t in parent.targets):
-        names = [name for target in parent.targets for name in names_in(target)]
-    else:
-        return [value]
-    reads = [
-        read for name in names if isinstance(name.ctx, ast.Store) for read in program.variables.readers(name)
-    ]
-    return [outlet for read in reads for outlet in outlets(program, read, seen)]
+def check_figures(draft: Draft, replay: Replay, criteria: Criteria, *, is_tested_later: bool) -> None:
+    program = draft.program
+
+    def ends_of(values: Sequence[ast.AST]) -> list[ast.AST]:
+        found = (outlet for value in values for outlet in outlets(program, value))
+        return [end for end in found if not any(part in program.ancestors(end) for part in criteria.parts)]
+
+    branches = [program.statement(p) for p in criteria.parts if isinstance(program.parent(p), ast.If)]
+    changed = replay.changed_reads
+    chosen = [read for read in changed if any(program.within(read, branch) for branch in branches)]
+    figures = [*criteria.figures, *(read for read in changed if read not in chosen)]
+    for end in ends_of(figures):
+        draft.expect(is_only_shown(program, end), "a test score is used further on")
+    for end in ends_of([*figures, *criteria.winners, *chosen]):
+        draft.expect(not is_called_a_test_figure(program, end), "it is reported as a test score")
+        draft.expect(is_tested_later or not is_only_shown(program, end), "no test score is left")
+    replayed = {write.statement for write in replay.writes}.union(branches)
+    for write in replay.writes:
+        if isinstance(function := write.statement, ast.FunctionDef):
+            check_helper(draft, function, is_copied=replay.is_copied(write))
+        elif isinstance(branch := write.statement, ast.If):
+            others = [inner for inner in (*branch.body, *branch.orelse) if inner not in replayed]
+            is_idle = all(isinstance(inner, ast.Break | ast.Continue | ast.Pass) for inner in others)
+            draft.expect(is_idle, "a branch on the scores does more")
 
 
-def _carries(program: Program, parent: ast.AST | None, value: ast.AST) -> bool:
-    match parent:
-        case ast.Subscript(value=inner) | ast.Attribute(value=inner):
-            return inner is value
-        case ast.BinOp(op=operator):
-            return not isinstance(operator, ast.Mod)
-        case ast.UnaryOp():
-            return True
-        case ast.Call(func=function):
-            is_method = function is value and method_name(parent) in ("item", "round", "tolist")
-            return is_method or program.callee(parent) in _FORMATTING
-    return False
-
-
-def is_called_a_test_figure(program: Program, outlet: ast.AST) -> bool:
-    """Whether the name of a value that is shown, or the words before it, say that it is of the test rows."""
-    if not is_only_shown(program, outlet):
-        return False
-    return mentions_test(f"{ast.unparse(outlet)} {_label(program, outlet)}")
-
-
-def _label(program: Program, value: ast.AST) -> str:
-    parent = program.parent(value)
-    match parent:
-        case ast.FormattedValue() | ast.Tuple():
-            return _label(program, parent)
-        case ast.BinOp(left=ast.Constant(value=str(text))):
-            return text
-        case ast.Call(func=ast.Attribute(value=ast.Constant(value=str(text)))):
-            return text
-        case ast.JoinedStr(values=pieces) | ast.Call(args=pieces):
-            index = next((index for index, piece in enumerate(pieces) if piece is value), 0)
-            return str(getattr(pieces[index - 1], "value", "")) if index else ""
-    return ""
+def check_helper(draft: Draft, function: ast.FunctionDef, *, is_copied: bool) -> None:
+    """A helper that now gets out-of-fold results must do nothing with them but return."""
+    program = draft.program
+    for node in ast.walk(function):
+        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+            root = root_name(node.value)
+            is_local = root is not None and program.variables.variable(root.id, root).scope is function
+            is_plot = (method_name(node.value) or "").startswith(("plot", "scatter", "bar"))
+            is_message = program.callee(node.value) == "print" and not is_copied
+            is_honest = is_message and not mentions_test(ast.unparse(node))
+            draft.expect((is_local and not is_plot) or is_honest, "the helper reports what it gets")
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
+            variable = program.variables.variable(node.id, node)
+            is_shared = variable.scope is not function and not program.qualified(node)
+            draft.expect(not is_shared or node not in variable.changes, "the helper records it")
+        else:
+            draft.expect(not isinstance(node, ast.Global | ast.Nonlocal), "the helper records it")

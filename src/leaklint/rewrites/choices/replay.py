@@ -1,8 +1,8 @@
 """Runs the code behind a choice on out-of-fold results. What others read too is run both ways."""
 
 import ast
-import re
 
+from leaklint.rewrites.choices.outlets import TEST_WORD, mentions_test
 from leaklint.rewrites.choices.seeds import Seeds
 from leaklint.rewrites.choices.tracing import Trace
 from leaklint.rewrites.choices.writes import Write
@@ -11,12 +11,6 @@ from leaklint.rewrites.rewrite import require
 from leaklint.rewrites.syntax.editor import substituted
 from leaklint.rewrites.syntax.nodes import method_name
 
-_TEST = re.compile(r"(?<![a-z])test(ing)?(?![a-z])", re.IGNORECASE)
-
-
-def mentions_test(text: str) -> bool:
-    return _TEST.search(text) is not None
-
 
 class Replay:
     """`criteria` are the expressions that decide. `also_kept` are reads in them that keep their value too."""
@@ -24,15 +18,17 @@ class Replay:
     def __init__(
         self, draft: Draft, seeds: Seeds, trace: Trace, criteria: list[ast.AST], also_kept: list[ast.Name]
     ) -> None:
-        self._draft, self._program, self._seeds, self._trace = draft, draft.program, seeds, trace
+        self._draft, self._program, self.seeds, self.trace = draft, draft.program, seeds, trace
         self._criteria = criteria
         every = trace.between(criteria)
         self.writes = [
             write for write in every if not (write.kind == "header" and write.parts[0] in criteria)
         ]
         require(all(write.kind != "parameter" for write in self.writes), "a caller passes test results")
-        parts = [*criteria, *(part for write in self.writes for part in write.parts)]
-        self._reads = {read for part in parts for read in trace.contents(part).reads if trace.is_fed(read)}
+        self.parts = [*criteria, *(part for write in self.writes for part in write.parts)]
+        self._reads = {
+            read for part in self.parts for read in trace.contents(part).reads if trace.is_fed(read)
+        }
         self._webs = self._join()
         self._fixed = self._spread({write for write in self.writes if not self._can_copy(write)})
         self._copied: set[Write] = set()
@@ -43,7 +39,7 @@ class Replay:
         """Writes that one read may see are copied together or not at all."""
         webs = {write: {write} for write in self.writes}
         for read in self._reads:
-            web = set().union(*(webs.get(write, ()) for write in self._trace.writers(read)))
+            web = set().union(*(webs.get(write, ()) for write in self.trace.writers(read)))
             webs.update(dict.fromkeys(web, web))
         return webs
 
@@ -53,7 +49,7 @@ class Replay:
     def _can_copy(self, write: Write) -> bool:
         program = self._program
         holds_criterion = any(program.within(part, own) for part in self._criteria for own in write.parts)
-        is_steered = any(guard in self._webs for guard in self._trace.guards(write))
+        is_steered = any(guard in self._webs for guard in self.trace.guards(write))
         return write.kind != "header" and not holds_criterion and not is_steered
 
     def _find_copies(self, kept: set[ast.Name]) -> set[ast.Name]:
@@ -72,11 +68,11 @@ class Replay:
             if copied == self._copied:
                 return kept
             self._copied = copied
-            kept |= {read for write in copied for read in self._trace.reads(write)}
+            kept |= {read for write in copied for read in self.trace.reads(write)}
 
     def _fits_in_passing(self, write: Write) -> bool:
-        calls = (call for part in write.parts for call in self._trace.contents(part).seeds)
-        return any(self._seeds.fits_in_passing(self._seeds.by_call[call]) for call in calls)
+        calls = (call for part in write.parts for call in self.trace.contents(part).seeds)
+        return any(self.seeds.fits_in_passing(self.seeds.by_call[call]) for call in calls)
 
     def _readers(self, write: Write) -> list[ast.Name]:
         return [read for target in write.targets for read in self._program.variables.readers(target)]
@@ -88,6 +84,10 @@ class Replay:
 
     def is_copied(self, write: Write) -> bool:
         return write in self._copied
+
+    def is_private(self, part: ast.AST) -> bool:
+        """Whether a part stands in a helper that is copied for the choice alone."""
+        return any(write.kind == "function" and part in write.parts for write in self._copied)
 
     def rendered(self, part: ast.AST, prefix: str) -> str:
         return substituted(self._program, part, self._replacements(part, prefix, is_copy=False))
@@ -109,10 +109,10 @@ class Replay:
                 edits |= self._renamed_targets(write, prefix)
         for part in in_place:
             edits |= self._replacements(part, prefix, is_copy=False)
-            replaced.update(self._trace.contents(part).seeds)
+            replaced.update(self.trace.contents(part).seeds)
         for node, text in edits.items():
             draft.replace(node, text)
-        self._seeds.drop_needless_fits(replaced)
+        self.seeds.drop_needless_fits(replaced)
 
     def _is_renamed(self, write: Write, name: str) -> bool:
         if write in self._copied:
@@ -125,15 +125,15 @@ class Replay:
         return {name: self._new_name(name.id, prefix) for name in names if self._is_renamed(write, name.id)}
 
     def _replacements(self, part: ast.AST, prefix: str, *, is_copy: bool) -> dict[ast.AST, str]:
-        calls, twins, reads = self._trace.contents(part)
-        found = {node: self._seeds.spelled(table, node) for node, table in twins.items()}
+        calls, twins, reads = self.trace.contents(part)
+        found = {node: self.seeds.spelled(table, node) for node, table in twins.items()}
         for call in calls:
-            seed = self._seeds.by_call[call]
-            found[call] = self._seeds.stand_in(
-                seed, keeps_fit=not is_copy and self._seeds.fits_in_passing(seed)
+            seed = self.seeds.by_call[call]
+            found[call] = self.seeds.stand_in(
+                seed, keeps_fit=not is_copy and self.seeds.fits_in_passing(seed)
             )
         for read in reads:
-            if any(self._is_renamed(write, read.id) for write in self._trace.writers(read)):
+            if any(self._is_renamed(write, read.id) for write in self.trace.writers(read)):
                 found[read] = self._new_name(read.id, prefix)
         return found
 
@@ -154,7 +154,7 @@ class Replay:
     def _new_name(self, name: str, prefix: str) -> str:
         if name not in self._names:
             if mentions_test(name):
-                wish = _TEST.sub(prefix, name)
+                wish = TEST_WORD.sub(prefix, name)
             else:
                 head, _, rest = name.partition("_")
                 wish = f"{head}_{prefix}_{rest}" if head == "best" and rest else f"{prefix}_{name}"

@@ -1,7 +1,7 @@
 """Predictions of the test rows, and the cross-validation that stands in for each."""
 
 import ast
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from typing import NamedTuple
 
 from leaklint.rewrites.choices.mirrors import Mirrors
@@ -12,7 +12,7 @@ from leaklint.rewrites.folds.moving import check_chain, labels_before
 from leaklint.rewrites.folds.values import COMPREHENSIONS, bare, behind, converted, holds_at, same_value
 from leaklint.rewrites.rewrite import Unproven, require
 from leaklint.rewrites.syntax.lines import Lines
-from leaklint.rewrites.syntax.nodes import argument, arguments, method_name, reads_in, receiver
+from leaklint.rewrites.syntax.nodes import argument, arguments, method_name, reads_in, receiver, root_name
 from leaklint.rewrites.tables.forms import Forms
 from leaklint.workflow.events import Fit, Prediction
 
@@ -36,10 +36,15 @@ class Seed(NamedTuple):
     labels: ast.expr
 
 
+def _callers(prediction: Prediction) -> tuple[ast.AST, ...]:
+    return tuple(site.node for site in (prediction.site, *prediction.site.callers()))
+
+
 class Seeds:
-    def __init__(self, draft: Draft, predictions: Iterable[Prediction]) -> None:
+    def __init__(self, draft: Draft, predictions: list[Prediction]) -> None:
         self._draft, self._program = draft, draft.program
         self.by_call: dict[ast.AST, Seed] = {}
+        self._callers = set(map(_callers, predictions))
         self._hoisted: dict[tuple[ast.stmt, str], str] = {}
         self._before_sampling = Leftovers(draft, [], [], [])
         for prediction in predictions:
@@ -104,7 +109,10 @@ class Seeds:
             node.ctx, ast.Load
         ):
             return None
-        if converted(program, node):
+        is_copy = isinstance(program.variables.resolved(node), ast.Call)
+        if converted(program, node) or (
+            is_copy and isinstance(node, ast.Name) and self.is_filled_later(node)
+        ):
             return None
         mirrors, forms = program.view(Mirrors), program.view(Forms)
         for table in tables:
@@ -126,6 +134,23 @@ class Seeds:
         mirrors = self._program.view(Mirrors)
         held = (arguments(seed.call)[0] for seed in self.by_call.values() if arguments(seed.call))
         return mirrors.row_key(node) in map(mirrors.row_key, held)
+
+    def holds_training_rows(self, node: ast.expr) -> bool:
+        mirrors = self._program.view(Mirrors)
+        fitted = (mirrors.row_key(seed.labels) for seed in self.by_call.values())
+        return mirrors.row_key(node) in (*fitted, *map(self.row_key, self.by_call.values()))
+
+    def is_filled_later(self, table: ast.AST) -> bool:
+        """Whether a table is changed once the model is fitted, and so may hold its predictions."""
+        program, name = self._program, root_name(table)
+        start = min(program.position(seed.fit) for seed in self.by_call.values())
+        changes = program.variables.variable(name.id, name).changes if name else []
+        return any(start <= program.position(change) <= program.position(table) for change in changes)
+
+    def serves_others(self, call: ast.AST) -> bool:
+        """Whether a prediction also runs for a caller that takes no part in the choice."""
+        runs = (each for each in self._program.analysis.workflow.predictions if each.site.node is call)
+        return not self._callers.issuperset(map(_callers, runs))
 
     def row_key(self, seed: Seed) -> Hashable:
         """Equal for seeds whose folds are cut from the same rows."""

@@ -20,16 +20,14 @@ def sketch_training_rows(program: Program, leak: Leak) -> Rewrite:
     """Names the rows that the fit should get."""
     require(not isinstance(leak.cause, Pick | Score) and leak.trials, "nothing is fitted")
     draft, node, trial = Draft(program), leak.site.node, leak.trials[0]
-    held = trial.held.label or "the test rows"
+    held = f"`{trial.held.label}`" if trial.held.label else "the test side"
     tables = arguments(node)[:2] if isinstance(node, ast.Call) else []
     names = [name for table in tables if (name := root_name(table)) and not program.qualified(name)]
     for name in names:
         side = "val" if leak.code == "LL303" else "train"
         draft.replace(name, _renamed(name.id, side) if side not in name.id.lower() else f"{name.id}_only")
-    where = (
-        "validation rows that are cut from the training rows" if leak.code == "LL303" else "the training side"
-    )
-    draft.comment_on(leak.site.statement, f"Fit on {where}, which shares no row with `{held}`")
+    where = "validation rows cut from the training rows" if leak.code == "LL303" else "the training side"
+    draft.comment_on(leak.site.statement, f"Fit on {where}, without any row of {held}")
     return draft.finish(automatic=False)
 
 

@@ -4,8 +4,8 @@ import ast
 from typing import NamedTuple
 
 from leaklint.checks.leak import Leak
-from leaklint.rewrites.choices.figures import is_called_a_test_figure, outlets
 from leaklint.rewrites.choices.mirrors import Mirrors
+from leaklint.rewrites.choices.outlets import is_called_a_test_figure, outlets
 from leaklint.rewrites.folds.chain import Step, route, steps_behind
 from leaklint.rewrites.folds.draft import Draft
 from leaklint.rewrites.folds.leftovers import Leftovers
@@ -213,11 +213,8 @@ class _Stopping:
             tables = [
                 before.source(table, self._statement) for table in (sampler.rows, sampler.labels) if table
             ]
-        names = [
-            draft.fresh(f"{table}_{side}", f"{table}_{side}_stop")
-            for table in "Xy"
-            for side in ("fit", "val")
-        ]
+        features = "x" if tables[0].startswith("x") else "X"
+        names = [draft.fresh(f"{table}_{side}") for table in (features, "y") for side in ("fit", "val")]
         splitter = draft.imported("sklearn.model_selection.train_test_split", self._statement)
         indent = Lines(program, self._statement).indent
         self._lines.append(

@@ -47,10 +47,11 @@ class Trace:
             if node in self._seeds.by_call:
                 found.seeds.append(node)
                 return True
+            if self._is_left_to_helper(node):
+                return True
             # A helper that predicts nothing gets its training rows from its caller.
             is_passed = helper and not self._predicts(helper) and any(map(is_local, ast.walk(node)))
-            twin = None if is_passed else self._seeds.twin(node, self._tables)
-            if twin and not self._goes_to_a_predicting_helper(node):
+            if twin := None if is_passed else self._seeds.twin(node, self._tables):
                 found.twins[node] = twin
             return twin is not None
 
@@ -65,15 +66,22 @@ class Trace:
     def _predicts(self, function: ast.AST) -> bool:
         return any(self._program.within(call, function) for call in self._seeds.by_call)
 
-    def _goes_to_a_predicting_helper(self, node: ast.AST) -> bool:
-        call = self._program.parent(node)
-        call = self._program.parent(call) if isinstance(call, ast.keyword) else call
-        function = self._program.calls.function(call)
-        return (
-            function is not None
-            and isinstance(call, ast.Call)
-            and node in arguments(call)
-            and self._predicts(function)
+    def _is_left_to_helper(self, node: ast.AST) -> bool:
+        """Whether an argument goes to a helper that fits on it, or that will no longer read it."""
+        program = self._program
+        call = program.parent(node)
+        call = program.parent(call) if isinstance(call, ast.keyword) else call
+        function = program.calls.function(call)
+        if function is None or not isinstance(call, ast.Call) or not self._predicts(function):
+            return False
+        parameters = [given for given in function.args.args if program.calls.passed(call, given) is node]
+        fitted = (table for table in self._tables if isinstance(table, ast.Name))
+        if parameters and parameters[0] in map(program.variables.definition, fitted):
+            return True
+        reads = [read for given in parameters for read in program.variables.readers(given)]
+        tables = [table for seed in self._seeds.by_call.values() for table in arguments(seed.call)]
+        return bool(reads) and all(
+            read in tables or self._seeds.twin(read, self._tables) is not None for read in reads
         )
 
     def writers(self, read: ast.Name) -> list[Write]:

@@ -9,10 +9,11 @@ from leaklint.rewrites.folds.draft import Draft
 from leaklint.rewrites.folds.scoring import has_fixed_folds
 from leaklint.rewrites.folds.values import bare, holds_at, is_parameter
 from leaklint.rewrites.rewrite import Rewrite, Unproven, require
+from leaklint.rewrites.syntax.editor import substituted
 from leaklint.rewrites.syntax.lines import Lines
 from leaklint.rewrites.syntax.nodes import argument, arguments, has_unpacking, method_name, names_in, reads_in
 from leaklint.rewrites.syntax.program import Program
-from leaklint.rewrites.tables.lineage import is_holdout_call
+from leaklint.rewrites.tables.lineage import Lineage, is_holdout_call
 from leaklint.workflow.events import Fit, Pick, Score
 from leaklint.workflow.trials import Trial
 
@@ -112,10 +113,17 @@ def _narrow(draft: Draft, table: ast.expr, names: list[ast.Name]) -> None:
     if name := part_of(inner := bare(program, table)):
         draft.replace(inner, name)
         return
-    parts = {read: name for read in reads_in(table) if (name := part_of(read))}
-    require(parts, "no name holds the training side of this table")
-    for read, name in parts.items():
-        draft.replace(read, name)
+    made = program.variables.resolved(inner)
+    for expression in dict.fromkeys((inner, made)):
+        carried = (read for read in reads_in(expression) if program.view(Lineage).aligned(read, expression))
+        parts: dict[ast.AST, str] = {read: name for read in carried if (name := part_of(read))}
+        if parts:
+            if expression is not inner:
+                is_changed = program.variables.changes_between(program.text(inner), made, table)
+                draft.expect(holds_at(program, made, table) and not is_changed, "the table has changed since")
+            draft.replace(inner, substituted(program, expression, parts))
+            return
+    raise Unproven("no name holds the training side of this table")
 
 
 def _check_purpose(draft: Draft, leak: Leak, call: ast.Call) -> None:

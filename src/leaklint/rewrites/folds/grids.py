@@ -86,6 +86,9 @@ def _respelled(draft: Draft, key: ast.Constant, text: str) -> str:
 def final_uses(program: Program, value: ast.AST) -> list[ast.AST] | None:
     """Where a value is used, seen through the names that hold it. None if a name may hold another."""
     match program.parent(value):
+        case ast.Return() if (calls := _calls_giving(program, value)) is not None:
+            found_each = [final_uses(program, call) for call in calls]
+            return None if None in found_each else [use for each in found_each for use in each or ()]
         case ast.Assign(targets=[ast.Name() as name]):
             uses: list[ast.AST] = []
             for read in program.variables.readers(name):
@@ -95,6 +98,13 @@ def final_uses(program: Program, value: ast.AST) -> list[ast.AST] | None:
                 uses += found
             return uses
     return [value]
+
+
+def _calls_giving(program: Program, result: ast.AST) -> list[ast.Call] | None:
+    """The calls of a function whose one `return` gives this."""
+    function = program.function(result)
+    calls = program.calls.every_call(function) if function else None
+    return calls if calls and program.calls.result(calls[0]) is result else None
 
 
 def _looked_up(program: Program, table: ast.AST) -> ast.Constant | None:

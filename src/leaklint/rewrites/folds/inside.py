@@ -10,10 +10,14 @@ from leaklint.rewrites.folds.loops import FoldLoop
 from leaklint.rewrites.folds.moving import can_refit, check_chain
 from leaklint.rewrites.folds.scoring import Scoring, scoring_function
 from leaklint.rewrites.folds.searches import Search, search_behind
-from leaklint.rewrites.folds.uses import Use
+from leaklint.rewrites.folds.uses import PipelineUse, Use
 from leaklint.rewrites.rewrite import Rewrite, Unproven, require
 from leaklint.rewrites.syntax.nodes import reads_in, same
 from leaklint.rewrites.syntax.program import Program
+from leaklint.rewrites.tables.steps import let_pass_new_rows, step_class
+from leaklint.rewrites.tables.vocabulary import COMPOSITE_STEPS, UNSEEN_CATEGORIES
+
+_MEET_NEW_CATEGORIES = COMPOSITE_STEPS.union(UNSEEN_CATEGORIES)
 
 
 def move_whole_chain(program: Program, leak: Leak) -> Rewrite:
@@ -29,9 +33,16 @@ def _move(program: Program, leak: Leak, *, with_earlier: bool) -> Rewrite:
     draft = Draft(program)
     uses = uses_of(draft, leak)
     for use in uses:
+        if isinstance(use, PipelineUse):
+            use.lift_to_callers()
         steps = _steps_to_move(program, use, leak, with_earlier)
         check_chain(draft, steps, use.labels, use.model)
         use.plan(steps)
+    moved = [step for use in uses for step in use.transforms if can_refit(program, step)]
+    makers = [step.maker for step in moved if isinstance(step.maker, ast.expr)]
+    let_pass_new_rows(
+        draft, [maker for maker in makers if step_class(program, maker) in _MEET_NEW_CATEGORIES]
+    )
     leftovers = Leftovers(
         draft,
         [step for use in uses for step in (*use.steps, *use.more_steps)],

@@ -57,9 +57,10 @@ def can_refit(program: Program, step: Step) -> bool:
     if name.startswith("category_encoders.") or name == "sklearn.preprocessing.TargetEncoder":
         return True
     try:
-        return not additions(program, step.maker)
+        additions(program, step.maker)
     except Unproven:
         return False
+    return True
 
 
 def check_chain(draft: Draft, steps: list[Step], labels: ast.expr | None, model: ast.expr) -> None:

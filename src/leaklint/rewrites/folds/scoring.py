@@ -6,7 +6,7 @@ from leaklint.rewrites.folds.chain import Step, route
 from leaklint.rewrites.folds.draft import Draft
 from leaklint.rewrites.folds.leftovers import Leftovers
 from leaklint.rewrites.folds.uses import MODEL_STEP, PipelineUse
-from leaklint.rewrites.folds.values import behind, is_only_shown, is_parameter
+from leaklint.rewrites.folds.values import behind, is_only_shown, parameter_behind
 from leaklint.rewrites.rewrite import Unproven, require
 from leaklint.rewrites.syntax.nodes import argument, arguments, has_unpacking, method_name
 from leaklint.rewrites.syntax.program import Program
@@ -40,7 +40,7 @@ class Scoring(PipelineUse):
         draft.expect(not has_unpacking(call), "the arguments are not written out")
         draft.expect(not argument(call, None, *_REACH_INTO_THE_MODEL), "the call reaches into the model")
         self._call, self._outer = call, call
-        if isinstance(caller, ast.Call) and _parameter(program, given[1]):
+        if isinstance(caller, ast.Call) and all(parameter_behind(program, node) for node in given[:2]):
             given, self._outer = _passed_by(draft, caller, given), caller
         model, rows, labels = given
         if model is None or rows is None:
@@ -95,18 +95,13 @@ class Scoring(PipelineUse):
                 draft.expect(False, "the setting is not written out")
 
 
-def _parameter(program: Program, node: ast.expr | None) -> ast.arg | None:
-    binding = program.variables.definition(node) if isinstance(node, ast.Name) else None
-    return binding if isinstance(binding, ast.arg) and is_parameter(program, binding) else None
-
-
 def _passed_by(draft: Draft, caller: ast.Call, given: list[ast.expr | None]) -> list[ast.expr | None]:
     """What the helper's caller gives for the estimator, the rows and the labels."""
     program = draft.program
     require(caller in program and program.calls.function(caller), "the helper is not a plain function")
     passed: list[ast.expr | None] = []
     for node in given:
-        parameter = _parameter(program, node)
+        parameter = parameter_behind(program, node)
         value = program.calls.passed(caller, parameter) if parameter else None
         require(node is None or value in arguments(caller), "the helper does not take it as an argument")
         passed.append(value)

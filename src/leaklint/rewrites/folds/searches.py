@@ -62,6 +62,8 @@ class Search(PipelineUse):
             seen = argument(step.fit, 0, "X", "raw_documents") if step.fit else step.rows
             is_same = seen is step.rows or (seen is not None and same_value(program, seen, step.rows))
             draft.expect(is_same, "a step learned from other rows")
+        others = (leak for leak in program.analysis.leaks if leak.code in ("LL204", "LL301"))
+        draft.expect(all(leak.site.node is not fit for leak in others), "it must first leave the test rows")
         prefix_grid(draft, self._grid)
         self._follow(made)
 
@@ -98,7 +100,7 @@ class Search(PipelineUse):
             draft.expect(
                 is_same_score and self._is_repeatable, "it predicts rows that are prepared otherwise"
             )
-            draft.wrap(read.value, "", f".best_estimator_[{draft.quoted(MODEL_STEP, read)}]")
+            self._take_last_step(read.value, ".best_estimator_")
 
     def _adjust_best_estimator(self, best: ast.Attribute) -> None:
         """Its last step is the model that the user had, and takes prepared rows as that did."""
@@ -110,7 +112,14 @@ class Search(PipelineUse):
         names = (getattr(node, "attr", "") for node in self.program.nodes)
         is_framed = any(step.route.is_framed for step in self.transforms)
         self.draft.expect(not is_framed or "feature_names_in_" not in names, "column names would be lost")
-        self.draft.wrap(best, "", f"[{self.draft.quoted(MODEL_STEP, best)}]")
+        self._take_last_step(best, "")
+
+    def _take_last_step(self, node: ast.expr, path: str) -> None:
+        # Other leaks of this model are rewritten first, while its way to the test rows is plain.
+        others = (leak for leak in self.program.analysis.leaks if leak.code.startswith("LL3"))
+        fits = (trial.fit for leak in others for trial in leak.trials if trial.fit)
+        self.draft.expect(all(fit.site.node is not self._fit for fit in fits), "the model has other leaks")
+        self.draft.wrap(node, "", f"{path}[{self.draft.quoted(MODEL_STEP, node)}]")
 
     def _predict_from_raw(self, models: list[ast.AST]) -> bool:
         """Where all of them only predict, on rows that passed the same steps, gives them the raw rows."""

@@ -101,9 +101,13 @@ def _into_loop(draft: Draft, leak: Leak, fit: ast.AST | None) -> None:
     positions = found[2][0].id if found else draft.fresh("train_rows", "fold_train_rows")
     table = _learned_from(program, leak.site.node)
     picked: dict[ast.AST, str] = {}
-    if table:
-        by_position = ".iloc" if program.view(Forms).of(table) not in ("array", "matrix") else ""
-        picked[table] = f"{as_operand(table, program.text(table))}{by_position}[{positions}]"
+    node = leak.site.node
+    labels = (
+        argument(node, 1, "y") if isinstance(node, ast.Call) and "fit" in (method_name(node) or "") else None
+    )
+    for each in filter(None, (table, labels)):
+        by_position = ".iloc" if program.view(Forms).of(each) not in ("array", "matrix") else ""
+        picked[each] = f"{as_operand(each, program.text(each))}{by_position}[{positions}]"
     is_simple = not hasattr(statement, "body")
     code = draft.copied(statement if is_simple else leak.site.node, picked)
     if found and not program.within(statement, found[0]):
@@ -115,7 +119,7 @@ def _into_loop(draft: Draft, leak: Leak, fit: ast.AST | None) -> None:
     root = root_name(table) if table else None
     splitter = draft.imported("sklearn.model_selection.KFold", statement)
     held = draft.fresh("held_rows", "fold_held_rows")
-    body = [*code.split("\n"), f"# Apply the result to both sides, then fit, and score on `{held}`"]
+    body = [f"# Apply the result to both sides here, then fit, and score on `{held}`", *code.split("\n")]
     header = f"for {positions}, {held} in {splitter}(5).split({root.id if root else '...'}):"
     loop = "\n".join([header, *(f"    {line}" for line in body)])
     if is_simple:

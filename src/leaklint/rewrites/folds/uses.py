@@ -3,11 +3,12 @@
 import ast
 from abc import ABC, abstractmethod
 
-from leaklint.rewrites.folds.chain import Route, Step, route
+from leaklint.rewrites.folds.chain import Route, Step, route, steps_behind
 from leaklint.rewrites.folds.draft import Draft
 from leaklint.rewrites.folds.leftovers import Leftovers
 from leaklint.rewrites.folds.moving import labels_before, name_for
-from leaklint.rewrites.folds.values import bare, classes_behind, runs_in_place
+from leaklint.rewrites.folds.values import bare, classes_behind, parameter_behind, runs_in_place, same_value
+from leaklint.rewrites.rewrite import require
 from leaklint.rewrites.syntax.layout import LONGEST_LINE, call_lines
 from leaklint.rewrites.syntax.lines import Lines
 
@@ -28,6 +29,7 @@ class Use(ABC):
         self.more_steps: list[Step] = []  # their repeats on other rows, which go too
         self.dropped: list[ast.AST] = []
         self.routes: list[Route] = []
+        self.repeats: list[tuple[ast.expr, ast.expr | None]] = []  # rows and labels of further callers
         self.code: list[str] = []  # goes above the anchor
 
     @property
@@ -45,10 +47,11 @@ class Use(ABC):
 
     def plan(self, steps: list[Step]) -> None:
         self.steps = steps
-        self.dropped.append(self.rows)
-        if self.resamples and self.labels:
-            self.dropped.append(self.labels)
-            self.routes.append(route(self.program, self.labels))
+        for rows, labels in [(self.rows, self.labels), *self.repeats]:
+            self.dropped.append(rows)
+            if self.resamples and labels:
+                self.dropped.append(labels)
+                self.routes.append(route(self.program, labels))
 
     @abstractmethod
     def write(self, leftovers: Leftovers) -> None: ...
@@ -64,10 +67,35 @@ class Use(ABC):
 class PipelineUse(Use):
     """A use that takes one estimator, so the steps join it in a pipeline."""
 
+    def lift_to_callers(self) -> None:
+        """Where the rows are a helper's parameter, takes what its callers pass instead."""
+        program = self.program
+        rows, labels = (parameter_behind(program, given) for given in (self.rows, self.labels))
+        function = program.function(rows) if rows else None
+        calls = program.calls.every_call(function) if function else None
+        if not rows or not calls or (self.labels and not labels):
+            return
+        passed = [
+            (program.calls.passed(call, rows), program.calls.passed(call, labels) if labels else None)
+            for call in calls
+        ]
+        given = [(first, second) for first, second in passed if first]
+        require(len(given) == len(calls), "a call is not written out")
+        is_resampled = any(step.resamples for step in steps_behind(program, given[0][0]))
+        for parameter in filter(None, (rows, labels if is_resampled else None)):
+            self.draft.expect(
+                len(program.variables.readers(parameter)) == 1, "the helper has other uses for it"
+            )
+        (self.rows, self.labels), *self.repeats = given
+        for pair in self.repeats:
+            is_same = all(a and b and same_value(program, a, b) for a, b in zip(given[0], pair, strict=True))
+            self.draft.expect(is_same, "the helper is also given other rows")
+
     def restore_rows(self, leftovers: Leftovers) -> None:
-        self.draft.replace(self.rows, leftovers.source(self.steps[0].rows, self.rows))
-        if self.labels:
-            self.restore_labels(leftovers, self.labels)
+        for rows, labels in [(self.rows, self.labels), *self.repeats]:
+            self.draft.replace(rows, leftovers.source(self.steps[0].rows, rows))
+            if labels:
+                self.restore_labels(leftovers, labels)
 
     def wrap_model(self, leftovers: Leftovers, *, named: bool) -> None:
         draft, program, model = self.draft, self.program, self.model

@@ -103,6 +103,11 @@ def is_parameter(program: Program, binding: ast.AST | None) -> bool:
     return signature is not None and isinstance(program.parent(signature), ast.FunctionDef)
 
 
+def parameter_behind(program: Program, node: ast.expr | None) -> ast.arg | None:
+    binding = program.variables.definition(node) if isinstance(node, ast.Name) else None
+    return binding if isinstance(binding, ast.arg) and is_parameter(program, binding) else None
+
+
 def classes_behind(program: Program, node: ast.AST) -> set[str]:
     """The last names of the library calls that may have built a value."""
     return {program.callee(inner).rpartition(".")[2] for inner in behind(program, node)} - {""}
