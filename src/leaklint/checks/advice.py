@@ -34,7 +34,13 @@ def _only_training_score(roles: Roles) -> Iterator[Leak]:
     if any(trial.score for trial in roles.held_out):
         return
     for trial in roles.trials:
-        if trial.fit and trial.score and "unsupervised" not in trial.fit.traits and trial.held.hint != "test":
+        if (
+            trial.fit
+            and trial.score
+            and "unsupervised" not in trial.fit.traits
+            and trial.held.hint != "test"
+            and trial.train.same_as(trial.fit.labels.rows or trial.train)
+        ):
             message = f"{model_name(trial.fit)} is scored only on rows that it was trained on"
             yield Leak(
                 "LL504", "note", trial.site, message, "Hold some rows out, or cross-validate", cause=trial.fit

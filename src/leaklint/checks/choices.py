@@ -13,10 +13,11 @@ from leaklint.workflow.roles import Roles, apart
 from leaklint.workflow.trials import Trial
 
 USUAL_THRESHOLDS = (0.0, 0.5)
-CODES = {"setting": "LL301", "model": "LL301", "epoch": "LL302", "threshold": "LL303"}
+CODES = {"setting": "LL301", "model": "LL301", "features": "LL301", "epoch": "LL302", "threshold": "LL303"}
 WHAT = {
     "setting": "A model or setting is picked by its score on {held}",
     "model": "A model is picked by its score on {held}",
+    "features": "Features are picked by their importance on {held}",
     "epoch": "{held} decides when training stops or which epoch counts",
     "threshold": "A decision threshold is picked from the labels of {held}",
 }
@@ -37,7 +38,9 @@ def check(roles: Roles) -> Iterator[Leak]:
 
 def decisive_picks(roles: Roles) -> list[Pick]:
     """Those that are applied or reported, without the echoes of another pick."""
-    used = [pick for pick in roles.workflow.picks if pick.applied or pick.shown]
+    used = [
+        pick for pick in roles.workflow.picks if pick.applied or (pick.shown and pick.varied != "features")
+    ]
     ways: dict[tuple[Score, bool], set[str]] = {}
     for pick in used:
         for score in pick.scores:

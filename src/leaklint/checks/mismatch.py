@@ -30,7 +30,11 @@ def _opposed(a: Rows | None, b: Rows | None) -> Split | None:
     sides = {cut.split: cut.side for cut in b.cuts}
     for rows in a.lineage():
         cut = rows.last_cut
-        if cut and cut.split.kind == "holdout" and sides.get(cut.split.first, cut.side) != cut.side:
+        if (
+            cut
+            and cut.split.kind in ("holdout", "folds")
+            and sides.get(cut.split.first, cut.side) != cut.side
+        ):
             return cut.split
     return None
 
@@ -45,7 +49,8 @@ def _swapped(roles: Roles) -> Iterator[Leak]:
             and not has(fit.features.marks | fit.labels.marks, Unsure)
         ):
             reported.add(split)
-            site = split.site if fit.labels.rows and fit.labels.rows.hint == fit.rows.hint else fit.site
+            misnamed = split.kind == "holdout" and fit.labels.rows and fit.labels.rows.hint == fit.rows.hint
+            site = split.site if misnamed else fit.site
             message = f"{model_name(fit)} gets features from one side of the split and labels from the other"
             stops = [
                 Stop(split.site, "split", "the rows are split here"),

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from leaklint.checks.leak import Leak
 from leaklint.checks.wording import model_name, named, path_of
 from leaklint.workflow.events import Fit
-from leaklint.workflow.marks import Lesson, Unsure, has, of_kind
+from leaklint.workflow.marks import Lagged, Lesson, Unsure, has, of_kind
 from leaklint.workflow.roles import FINALITY, Roles
 from leaklint.workflow.trials import Trial
 
@@ -15,7 +15,7 @@ from leaklint.workflow.trials import Trial
 def check(roles: Roles) -> Iterator[Leak]:
     proper: dict[Fit | None, int] = {}
     for trial in roles.held_out:
-        if trial.score is not None:
+        if trial.score is not None and not _cuts_cross(trial):
             proper[trial.fit] = max(proper.get(trial.fit, 0), FINALITY[trial.held.hint])
     spoiled: dict[Fit, list[Trial]] = {}
     for trial in roles.trials:
@@ -30,7 +30,13 @@ def check(roles: Roles) -> Iterator[Leak]:
 
 def _is_spoiled(roles: Roles, trial: Trial) -> bool:
     fit, prediction, score = trial.fit, trial.prediction, trial.score
-    if not trial.in_sample or fit is None or prediction is None or score is None or score.monitors:
+    if (
+        not (trial.in_sample or _cuts_cross(trial))
+        or fit is None
+        or prediction is None
+        or score is None
+        or score.monitors
+    ):
         return False
     if (
         prediction.unsure
@@ -38,7 +44,37 @@ def _is_spoiled(roles: Roles, trial: Trial) -> bool:
         or (has(trial.train_marks, Unsure) and not trial.train.cuts)
     ):
         return False
-    return fit.site.always_runs_before(prediction.site) and _was_set_aside(roles, trial)
+    return fit.site.always_runs_before(prediction.site) and (
+        not trial.in_sample or _was_set_aside(roles, trial)
+    )
+
+
+def _cuts_cross(trial: Trial) -> bool:
+    """The training rows end after the held-out rows begin, and not just to give windows their look-back."""
+    head, tail = trial.train.last_cut, trial.held.last_cut
+    if (
+        head is None
+        or tail is None
+        or (head.side, tail.side) != (0, 1)
+        or has(trial.held_marks, (Lagged, Unsure))
+    ):
+        return False
+    first, second = head.split, tail.split
+    if (
+        first.kind != second.kind
+        or first.columns != second.columns
+        or not first.parent.same_as(second.parent)
+    ):
+        return False
+    end, start = first.border, second.border
+    if isinstance(end, str) and isinstance(start, str):
+        return len(end) == len(start) and end[:4].isdigit() and end > start
+    return (
+        isinstance(end, int | float)
+        and type(end) is type(start)
+        and isinstance(start, int | float)
+        and end > start
+    )
 
 
 def _was_set_aside(roles: Roles, trial: Trial) -> bool:

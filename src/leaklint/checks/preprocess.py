@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from leaklint.checks.leak import Leak
-from leaklint.checks.wording import ONE_LOWER, held_name, named, path_of, train_name
+from leaklint.checks.wording import ONE_LOWER, held_name, learner_name, named, path_of, train_name
 from leaklint.finding import SEVERITY, Level
 from leaklint.workflow.marks import MINOR_LESSONS, Aligned, Lesson, Marks, has, of_kind
 from leaklint.workflow.roles import Roles
@@ -134,7 +134,7 @@ def _describe(roles: Roles, lesson: Lesson, verdicts: list[Verdict]) -> Leak:
     code, level, trial, saw_labels = verdicts[0]
     site, held, train = lesson.site, held_name(trial), train_name(trial)
     is_step = lesson.fitted is not None
-    subject = f"`{site.receiver if is_step else site.text}`"
+    subject = learner_name(lesson)
     data = f"`{site.argument}`" if is_step and site.argument else named(lesson.rows, "the data")
     learns = "learns from" if is_step else "is computed from"
     what = "the labels of all rows" if saw_labels else "all rows"

@@ -45,7 +45,8 @@ def _describe(resampling: Resampling, verdicts: list[tuple[str, Level, Trial]]) 
     code, level, trial = verdicts[0]
     site, train = resampling.site, train_name(trial)
     how = "over-sampled" if resampling.adds_rows else "under-sampled"
-    data = named(resampling.rows, "the data")
+    given = site.argument if resampling.by is None else None
+    data = f"`{given}`" if given else named(resampling.rows, "the data")
     effect = (
         "so near-copies of training rows are scored"
         if resampling.adds_rows

@@ -58,7 +58,8 @@ def _touches(leak: Leak, path: str) -> bool:
 
 
 def to_finding(leak: Leak) -> Finding:
-    steps = [Step(stop.site.place, stop.role, stop.message) for stop in leak.stops]
+    stops = sorted(leak.stops, key=lambda stop: (stop.role != "load", stop.site.tick))
+    steps = [Step(stop.site.place, stop.role, stop.message) for stop in stops]
     trace = tuple({(step.place, step.role): step for step in steps}.values())
     name = RULES[leak.code].name
     return Finding(

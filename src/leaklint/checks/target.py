@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from leaklint.checks.leak import Leak
-from leaklint.checks.wording import model_name, path_of
+from leaklint.checks.wording import learner_name, model_name, path_of
 from leaklint.workflow.events import Fit, Input
 from leaklint.workflow.marks import Future, Lagged, Lesson, Origin, has, of_kind
 from leaklint.workflow.roles import Roles
@@ -53,7 +53,7 @@ def _label_in_features(fit: Fit, trial: Trial | None) -> Leak | None:
                 path_of(fit.site, "the features include the label here", trial),
                 label,
             )
-        if label in features.marks and features.named:
+        if label in features.marks and features.named and not _leaves_one_out(fit):
             written = [
                 o for o in of_kind(features.marks, Origin) if label in o.sources and o.name in features.named
             ]
@@ -86,8 +86,17 @@ def _label_in_features(fit: Fit, trial: Trial | None) -> Leak | None:
     return None
 
 
+def _leaves_one_out(fit: Fit) -> bool:
+    """A feature made of a group's total label and the row's own: `(total - label) / (count - 1)`."""
+    return any(
+        fit.labels.column in origin.sources
+        and any(each.per_group and each.reads & fit.label_names for each in of_kind(origin.sources, Lesson))
+        for origin in of_kind(fit.features.marks, Origin)
+    )
+
+
 def _encoded_in_sample(fit: Fit, trial: Trial | None) -> Iterator[Leak]:
-    for lesson in of_kind(fit.features.marks, Lesson):
+    for lesson in () if _leaves_one_out(fit) else of_kind(fit.features.marks, Lesson):
         is_group_mean = (
             lesson.per_group and lesson.kind == "statistic" and bool(lesson.reads & fit.label_names)
         )
@@ -97,7 +106,7 @@ def _encoded_in_sample(fit: Fit, trial: Trial | None) -> Iterator[Leak]:
             and lesson.rows.contains(fit.rows)
             and not inside_model
         ):
-            subject = f"`{lesson.site.receiver if lesson.fitted else lesson.site.text}`"
+            subject = learner_name(lesson)
             message = (
                 f"{subject} encodes each training row with a statistic that includes the row's own label"
             )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from leaklint.checks.leak import Stop
 from leaklint.finding import Level
 from leaklint.workflow.events import Fit
+from leaklint.workflow.marks import Lesson
 from leaklint.workflow.rows import Rows
 from leaklint.workflow.site import Site
 from leaklint.workflow.trials import Trial
@@ -31,23 +32,32 @@ def train_name(trial: Trial) -> str:
 
 
 def model_name(fit: Fit | None) -> str:
-    name = fit and (fit.name or fit.api)
+    if fit is None:
+        return "the model"
+    at_fit = fit.site.receiver if fit.site.text.startswith(f"{fit.site.receiver}.fit") else ""
+    name = at_fit if at_fit.isidentifier() and at_fit != "self" else fit.name or fit.api
     return f"`{name}`" if name else "the model"
 
 
+def learner_name(lesson: Lesson) -> str:
+    """`scaler` for a fitted step, and the code itself for a statistic."""
+    if lesson.fitted is None:
+        return f"`{lesson.site.text}`"
+    receiver = lesson.site.receiver
+    return f"`{lesson.fitted.name if '(' in receiver and lesson.fitted.name else receiver}`"
+
+
 def path_of(site: Site, message: str, trial: Trial | None, rows: Rows | None = None) -> list[Stop]:
-    """From where the rows are loaded, through the leaking line and the split, to the score."""
-    stops = [Stop(site, "learn", message)]
-    stops += [
-        Stop(call, "call", f"`{call.receiver}` is called here" if call.is_plain_call else "called here")
-        for call in site.callers()
-    ]
-    if trial is not None:
-        stops += _trial_stops(trial, site)
-    stops.sort(key=lambda stop: stop.site.tick)
-    source = rows or (trial.held if trial else None) or None
-    if source is not None and source.source.kind == "file":
-        stops.insert(0, Stop(source.source.site, "load", "the rows are loaded here"))
+    """Where the rows are loaded, the leaking line and its callers, the split and the score."""
+    stops = [Stop(site, "learn", message), *(_trial_stops(trial, site) if trial else ())]
+    # A call that everything happens in, such as `main()`, explains nothing.
+    shared = trial.site.callers() if trial else []
+    for call in site.callers():
+        if call not in shared or call.cell.path != site.cell.path:
+            stops.append(Stop(call, "call", f"`{call.callee}` is called here"))
+    rows = rows or (trial.held if trial else None)
+    if rows is not None and rows.source.kind == "file":
+        stops.append(Stop(rows.source.site, "load", "the rows are loaded here"))
     return stops
 
 

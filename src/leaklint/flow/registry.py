@@ -54,6 +54,7 @@ EFFECTS: dict[str, Effect] = {
     "path_first_savers": loading.save_second,
     # Splitting and resampling
     "splitters": splitting.split_in_two,
+    "named_splitters": splitting.split_by_name,
     "share_splitters": splitting.split_by_shares,
     "position_splitters": splitting.split_at,
     "shuffles": splitting.shuffle,
@@ -122,6 +123,7 @@ EFFECTS: dict[str, Effect] = {
     "shifts": timing.shift,
     "differences": timing.difference,
     "windows": timing.open_window,
+    "window_statistics": lambda run, call: timing.open_window(run, call).shaped(""),
     "sliders": timing.slide,
     "buckets": timing.bucket,
     "forward_fills": timing.fill_forward,
@@ -164,6 +166,7 @@ EFFECTS: dict[str, Effect] = {
     "builtin_sums": builtins.total,
     "builtin_sorts": builtins.sort_items,
     "builtin_attribute_getters": builtins.get_attribute,
+    "builtin_attribute_tests": builtins.has_attribute,
     "builtin_item_getters": builtins.get_item,
     "builtin_item_readers": builtins.read_item,
     "builtin_supers": builtins.find_parent,

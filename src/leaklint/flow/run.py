@@ -50,7 +50,7 @@ class Run(ABC):
         self.arms: Arms = ()
         self.loops: tuple[Loop, ...] = ()
         self.trail: Trail | None = None
-        self.tick = 0
+        self.tick = 1
         self.displayed: ast.stmt | None = None  # the last statement of a notebook's cell
         self.imports_open = 0
 
@@ -126,6 +126,8 @@ class Run(ABC):
             parts = [operand for operand in operands if isinstance(operand, Symbol)]
             symbol = self._symbols[key] = Symbol(frozenset().union(*(part.lengths for part in parts)))
             symbol.is_share = operation in (ast.Mult, ast.Div, ast.FloorDiv) or any(p.is_share for p in parts)
+            if operation is ast.Mult and len(parts) == 1 and parts[0].length_of is not None:
+                symbol.share = next((each for each in operands if isinstance(each, float)), None)
             symbol.negative = operation is ast.USub
         return self._symbols[key]
 

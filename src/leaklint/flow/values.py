@@ -10,9 +10,11 @@ from typing import Literal, Self
 from leaklint.documents.model import Cell
 from leaklint.flow.columns import Columns, Pattern
 from leaklint.workflow.events import Fit, Input
-from leaklint.workflow.marks import NO_MARKS, Loop, Marks, Origin
+from leaklint.workflow.marks import NO_MARKS, Holder, Loop, Marks, Origin
 from leaklint.workflow.rows import Cut, Rows
-from leaklint.workflow.site import Site
+from leaklint.workflow.site import Arms, Site
+
+MOST_COPIES_FOLLOWED = 12
 
 
 class Value:
@@ -43,12 +45,13 @@ NONE = Const(None)
 class Symbol:
     """A number that is unknown but can be recognised when it comes again."""
 
-    __slots__ = ("is_share", "length_of", "lengths", "negative")
+    __slots__ = ("is_share", "length_of", "lengths", "negative", "share")
 
     def __init__(self, lengths: frozenset[Rows], length_of: Rows | None = None) -> None:
         self.lengths = lengths  # the rows whose count went into it
         self.length_of = length_of  # set where it is exactly that count
         self.is_share = False  # such as 0.8 of a count
+        self.share: float | None = None  # which, where that is a literal
         self.negative = False
 
 
@@ -138,6 +141,14 @@ class Data(Value):
             derived.labels = self.labels.on(rows)
         return derived
 
+    def is_copy_of(self, original: Data) -> bool:
+        step: Data | None = self
+        for _ in range(MOST_COPIES_FOLLOWED):
+            if step is None or step is original:
+                break
+            step = step.copy_of
+        return step is original and original.name is None
+
     def shaped(self, form: Form) -> Data:
         self.form = form
         return self
@@ -161,6 +172,7 @@ class Seq(Value):
     """A list, tuple, set or iterator. Unless `exact`, an item stands for any number like it."""
 
     rows: Rows | None = None  # given to it when it was first read as a table
+    arms: Arms = ()  # of the code that last added to it
 
     def __init__(self, items: list[Value], exact: bool = True, born: int = 0) -> None:
         self.items = items
@@ -319,14 +331,13 @@ class Sink(Value):
 PLOT, REPORT = Sink(reports=False), Sink(reports=True)
 
 
-class Training:
+class Training(Holder):
     """What a machine has learned so far. Aliases of the machine share it."""
 
     def __init__(self, learned: Marks = NO_MARKS, fit: Fit | None = None) -> None:
         self.learned = learned
         self.fit = fit
         self.results: dict[str, Value] = {}  # attributes that the fit left, such as `best_score_`
-        self.name: str | None = None
 
 
 class Machine(Value):

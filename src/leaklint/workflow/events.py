@@ -38,7 +38,6 @@ Trait = Literal[
 class Fit:
     """A model was trained."""
 
-    name: str | None = None  # the first variable that held the model
     literals: frozenset[str] = frozenset()  # settings given as constants
     swept: frozenset[str] = frozenset()  # settings that a loop varies
 
@@ -62,6 +61,10 @@ class Fit:
         self.settings = settings
         self.lesson = lesson
         self.rows = lesson.rows
+
+    @property
+    def name(self) -> str | None:
+        return self.lesson.fitted.name if self.lesson.fitted else None
 
     @property
     def label_names(self) -> frozenset[str]:
@@ -93,7 +96,7 @@ class Cutoff(Mark):
         self.marks = marks  # of the threshold
 
 
-Varied = Literal["threshold", "epoch", "setting", "model"]
+Varied = Literal["threshold", "epoch", "setting", "model", "features"]
 
 
 class Score(Mark):

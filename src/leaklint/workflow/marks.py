@@ -67,13 +67,19 @@ MINOR_LESSONS = frozenset({"categories", "dummies", "gaps", "weights"})
 Purpose = Literal["fill", "scale", "compare", "select"]
 
 
+class Holder:
+    """An object that is fitted."""
+
+    name: str | None = None  # the first variable that held it
+
+
 class Lesson(Mark):
     """Something was learned from rows."""
 
     supervised = False  # was handed labels
     relates = False  # ties columns to each other, so it passes on a label that it reads
     per_group = False
-    fitted: Hashable = None  # the object that holds it, if any
+    fitted: Holder | None = None
     within: frozenset[str] = frozenset()  # columns by whose values it kept rows apart
 
     def __init__(self, site: Site, kind: LessonKind, rows: Rows, reads: frozenset[str]) -> None:

@@ -82,7 +82,11 @@ class Roles:
     def is_test(self, trial: Trial, tick: int) -> bool:
         """Whether a choice that is made at `tick` on this trial's rows spoils the final score."""
         held = trial.held
-        if any(cut.split.kind == "folds" for cut in held.cuts) or held.hint in ("validation", "train"):
+        if (
+            trial.over_folds
+            or any(cut.split.kind == "folds" for cut in held.cuts)
+            or held.hint in ("validation", "train")
+        ):
             return False
         own = [other.site.tick for other in self.reported if not apart(other.held, held)]
         if self.has_unlabelled_rows or not (own or held.hint == "test" or trial.in_sample):

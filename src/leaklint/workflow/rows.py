@@ -57,7 +57,8 @@ class Split:
     grouped = False
     recipe: Hashable = None  # size, seed and strata of a random split
     bounds: tuple[Hashable, Hashable] = (None, None)  # of a span
-    moving: Loop | None = None  # the loop that slides a span
+    moving: Loop | None = None  # the loop that slides a span or changes a mask
+    border: float | str | None = None  # side 0 lies below it; a share of the rows is below 1
     test: Literal["", "equal", "range", "missing"] = ""  # what a mask asks
     columns: frozenset[str] = frozenset()  # that a mask reads
     value: Hashable = None  # that a mask compares them with
@@ -70,6 +71,11 @@ class Split:
         self.kind = kind
         self.parent = parent
         self.first = self  # the same division, where the program first made it
+
+    @property
+    def rotates(self) -> bool:
+        """Whether other rows are held out in each round."""
+        return self.kind == "folds" or self.moving is not None
 
     def side(self, side: int) -> Rows:
         return self.parent.cut(Cut(self, side))

@@ -78,8 +78,8 @@ class Site:
         return self._quote(callee.value if isinstance(callee, ast.Attribute) else callee)
 
     @property
-    def is_plain_call(self) -> bool:
-        return isinstance(self.node, ast.Call) and isinstance(self.node.func, ast.Name)
+    def callee(self) -> str:
+        return self._quote(self.node.func if isinstance(self.node, ast.Call) else self.node)
 
     @property
     def argument(self) -> str | None:

@@ -28,7 +28,7 @@ class Trial:
 
     @property
     def over_folds(self) -> bool:
-        return self.split is not None and self.split.kind == "folds"
+        return self.split is not None and self.split.rotates
 
     @property
     def label_names(self) -> frozenset[str]:

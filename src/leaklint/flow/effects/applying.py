@@ -63,6 +63,8 @@ def apply(run: Run, call: Call) -> Value:
         return data.derive(without(lasting(marks_of(function)), Loop))  # a mapping
     if data.form in ("window", "buckets"):
         return data.derive().shaped("")
+    if data.form == "bundle" and call.name == "map":
+        return data
     extra = call.get(None, "args")
     options = {name: value for name, value in call.kwargs.items() if name not in ("axis", "args", "func")}
     arguments = extra.items if isinstance(extra, Seq) else []

@@ -15,8 +15,6 @@ from leaklint.workflow.events import Prediction, Score
 from leaklint.workflow.marks import NO_MARKS, Future, Origin, Tag, has, of_kind, without
 from leaklint.workflow.rows import Resampling, Rows
 
-MOST_COPIES_FOLLOWED = 12
-
 
 def _parts(run: Run, call: Call) -> list[Data]:
     first = call.first
@@ -139,7 +137,7 @@ def _changes_balance(run: Run, call: Call, tables: list[Data], rows: Rows) -> Re
             classes = frozenset().union(*(cut.split.columns for cut in cuts if cut.split.test == "equal"))
             if table.rows.resamplings - other.rows.resamplings:
                 continue  # already counted where it was drawn
-            if other.rows.contains(table.rows) and (classes or _is_copy(table, other)):
+            if other.rows.contains(table.rows) and (classes or table.is_copy_of(other)):
                 return Resampling(run.site(call.node), rows, True, classes)
             shortened = [cut for cut in cuts if cut.split.kind == "span" and cut.side == 0]
             if (
@@ -149,15 +147,6 @@ def _changes_balance(run: Run, call: Call, tables: list[Data], rows: Rows) -> Re
             ):
                 return Resampling(shortened[0].split.site, rows, False, classes)
     return None
-
-
-def _is_copy(table: Data, original: Data) -> bool:
-    step: Data | None = table
-    for _ in range(MOST_COPIES_FOLLOWED):
-        if step is None or step is original:
-            break
-        step = step.copy_of
-    return step is original and original.name is None
 
 
 def merge(run: Run, call: Call) -> Value:

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from leaklint.flow.columns import CERTAIN_FACTS
+from leaklint.flow.columns import CERTAIN_FACTS, Columns
 from leaklint.flow.effects import machines
 from leaklint.flow.effects.machines import COMPOSITES, SAMPLERS, STEP_LESSONS
 from leaklint.flow.run import Run
-from leaklint.flow.tables import choices, indexing
+from leaklint.flow.tables import choices, indexing, storing
 from leaklint.flow.tables.conversion import as_table
 from leaklint.flow.tables.learning import column_names, learn
 from leaklint.flow.tables.selection import share_rows
-from leaklint.flow.values import Call, Const, Data, Machine, Value, marks_of, text_of
+from leaklint.flow.values import Call, Const, Data, Machine, Seq, Value, marks_of, text_of, texts_of
 from leaklint.workflow.events import Fit, Input, Prediction
 from leaklint.workflow.marks import (
     NO_MARKS,
@@ -67,6 +67,8 @@ def fit_step(run: Run, call: Call, step: Machine, features: Data, labels: Data |
         features = Data(Rows.union([each.rows for each in distinct]))
     if features.is_table:
         lesson = learn(run, call.node, STEP_LESSONS[step.kind], features)
+        if step.kind == "cross_fitted_encoders" and call.name == "fit":
+            lesson.kind = "target-encoding"  # only `fit_transform` uses folds
         lesson.supervised = lesson.kind in ("selection", "target-encoding")
         lesson.fitted = step.training
         # Which columns a selector keeps also depends on how they were prepared.
@@ -90,6 +92,13 @@ def transform(run: Run, call: Call, step: Machine, data: Data) -> Data:
         for part in step.parts:
             data = as_table(run, call.node, run.call_method(part, "transform", Call(call.node, [data])))
         return data
+    read = texts_of(machines.setting(step, "inputCols") or machines.setting(step, "inputCol"))
+    written = texts_of(machines.setting(step, "outputCols") or machines.setting(step, "outputCol"))
+    if read and written:  # Spark's steps add columns
+        inputs = [indexing.column(run, call.node, data, name).marks for name in read]
+        result, output = data.derive(), Data(data.rows, step.training.learned.union(*inputs))
+        storing.write(run, call.node, result, Seq([*map(Const, written)]), output)
+        return result
     result = data.derive(step.training.learned | without(step.marks, Loop))
     result.form, result.is_frame = "flipped" if data.form == "flipped" else "", False
     for lesson in of_kind(step.training.learned, Lesson):
@@ -112,6 +121,8 @@ def fit_model(
         return None
     named_labels = None if labels else _labels_by_name(run, call, model, features)
     labels = labels or named_labels
+    assembled = _assembled_features(model, features)
+    features = assembled or features
     share_rows(rows, labels.rows if labels else None)
     given = features.snapshot()
     if model.kind == "networks":
@@ -120,7 +131,13 @@ def fit_model(
     traits = machines.traits_of(model)
     if any(machines.is_set(call.get(None, name)) for name in ("class_weight", "sample_weight")):
         traits |= {"balances"}
-    if named_labels is not None or call.name == "backward":
+    if (
+        features.columns is None
+        and len(of_kind(features.marks, Prediction)) == 1
+        and _is_probability(features)
+    ):
+        traits |= {"calibration"}
+    if (named_labels is not None and not assembled) or call.name == "backward":
         traits |= {"picks-columns"}
     if call.name in ("partial_fit", "backward"):
         traits |= {"iterative"}
@@ -145,11 +162,16 @@ def fit_model(
         settings,
         lesson,
     )
-    fit.name = model.training.name
     _note_settings(fit, final.call)
     choices.note_use(run, call.node, settings | given.marks, "applied")
     run.workflow.fits.append(fit)
     return fit
+
+
+def _is_probability(features: Data) -> bool:
+    (prediction,) = of_kind(features.marks, Prediction)
+    fit = prediction.fit
+    return fit is not None and not fit.traits & {"iterative", "unsupervised"} and not prediction.site.loops
 
 
 def _note_settings(fit: Fit, made: Call) -> None:
@@ -169,7 +191,19 @@ def _labels_by_name(run: Run, call: Call, model: Machine, features: Data) -> Dat
     if name is None:
         return None
     labels = indexing.column(run, call.node, features, name)
-    return Data(labels.rows, labels.marks - features.marks)
+    return Data(labels.rows, labels.marks - features.marks, None, labels.name)
+
+
+def _assembled_features(model: Machine, frame: Data) -> Data | None:
+    """Spark's models read one column, into which the features were packed."""
+    name = text_of(machines.setting(model, "featuresCol")) or "features"
+    if (
+        machines.setting(model, "labelCol") is None
+        or frame.columns is None
+        or name not in frame.columns.named
+    ):
+        return None
+    return Data(frame.rows, frame.marks, Columns({name: frame.columns.named[name]}, complete=False))
 
 
 def adopt(model: Machine, fit: Fit | None) -> None:

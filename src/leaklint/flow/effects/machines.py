@@ -105,6 +105,8 @@ def machine_for(run: Run, call: Call, value: Value) -> Machine:
         machine = Machine("unknown", Call(call.node, []), born or run.site(call.node), [])
         if isinstance(value, Data | Instance):
             value.machine = machine
+        if isinstance(value, Data) and value.rows is not None:
+            machine.training.name = value.rows.name
     return machine
 
 

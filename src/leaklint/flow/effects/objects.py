@@ -71,7 +71,7 @@ def _fit_with_trainer(run: Run, call: Call, trainer: Machine) -> Value:
     watched = made.given(None, "eval_dataset") or call.given(2, "val_dataloaders")
     options = {"validation_data": watched} if watched is not None else {}
     options["callbacks"] = Seq([*trainer.parts])
-    arguments = made.get(None, "args")
+    arguments = made.get(1, "args")
     if isinstance(arguments, Machine) and arguments.call.literal(None, "load_best_model_at_end") is True:
         options["early_stopping"] = arguments
     table = as_table(run, call.node, features)
@@ -148,6 +148,9 @@ def restore(run: Run, call: Call, machine: Machine) -> Value:
 OBJECT_METHODS: dict[str, ObjectMethod] = {
     "fit": fit,
     "tune": fit,
+    "train": lambda run, call, machine: (
+        fit(run, call, machine) if machine.kind == "trainer_objects" else machine
+    ),
     "fit_transform": fit_transform,
     "transform": transform,
     "invert": invert,

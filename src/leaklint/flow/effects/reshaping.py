@@ -125,10 +125,10 @@ def find_missing(run: Run, call: Call) -> Value:
 def find_members(run: Run, call: Call) -> Value:
     """`ids.isin(train_ids)` selects the same side as `train_ids` does."""
     data, members = subject(run, call), as_table(run, call.node, call.get(1, "values") or NONE)
+    if data.rows is None:
+        return combine([data, Data(None, lasting(members.every_mark))])
     result = data.derive(lasting(members.every_mark))
     result.name, result.form = None, ""
-    if data.rows is None:
-        return result
     cuts = selection.own_cuts(members.rows, data.rows) if members.rows else []
     if any(cut.split.kind not in ("mask", "clean") for cut in cuts):
         result.cuts = tuple(cut for cut in cuts if cut.split.kind != "clean")

@@ -47,10 +47,15 @@ def score_given_model(run: Run, call: Call) -> Value:
 
 
 def weigh_features(run: Run, call: Call) -> Value:
-    """Importances are a lesson from the labels, which matters only if it picks columns."""
+    """Importances matter only if they pick columns: by held-out scores, or else from the labels."""
     features, _ = fitting.features_and_labels(run, call, at=1)
-    if not features.is_table:
+    model = machine_in(call.get(0, "estimator") or NONE)
+    if not features.is_table or features.rows is None:
         return Data()
+    if model and model.training.fit and not model.training.fit.rows.overlaps(features.rows):
+        scores = of_kind(score_model(run, call, model, at=1).marks, Score)
+        pick = choices.record_pick(run, call.node, "features", scores)
+        return Data(None, frozenset([pick]))
     lesson = learn(run, call.node, "selection", features)
     lesson.supervised = True
     return Data(None, frozenset([lesson]))

@@ -9,7 +9,7 @@ from itertools import pairwise
 from leaklint.flow.run import Run
 from leaklint.flow.tables.conversion import as_table, leading, subject
 from leaklint.flow.tables.selection import repeatable_split, share_rows, span
-from leaklint.flow.values import NONE, Call, Const, Data, Machine, Seq, Symbol, Value, symbol_of
+from leaklint.flow.values import NONE, Call, Const, Data, Dict, Machine, Seq, Symbol, Value, symbol_of
 from leaklint.workflow.events import Grouping
 from leaklint.workflow.rows import Cut, Resampling, Rows, Split, SplitKind
 
@@ -54,6 +54,12 @@ def split_in_two(run: Run, call: Call) -> Value:
     return Seq([*sides])
 
 
+def split_by_name(run: Run, call: Call) -> Value:
+    """Hugging Face's `dataset.train_test_split()`."""
+    sides = split_in_two(run, call.replacing(call.args[:1]))
+    return Dict(dict(zip(("train", "test"), sides.items, strict=False))) if isinstance(sides, Seq) else sides
+
+
 def _side_of(table: Data, rows: Rows) -> Data:
     side = table.on(rows)
     side.grain = "table"
@@ -75,6 +81,9 @@ def split_by_shares(run: Run, call: Call) -> Value:
 def split_at(run: Run, call: Call) -> Value:
     """`numpy.split(table, [600, 800])`."""
     table, borders = subject(run, call), call.get(1)
+    if table.rows is not None and table.form == "index" and not isinstance(borders, Seq):
+        folds = repeatable_split(run, call.node, table.rows, "folds", call)
+        return Seq([table.on(folds.side(1))], exact=False)
     if not table.is_table or not isinstance(borders, Seq) or call.literal(2, "axis", default=0) != 0:
         return table.derive()
     assert table.rows is not None

@@ -63,7 +63,7 @@ def difference(run: Run, call: Call) -> Value:
     return _reading_others(run, call, subject(run, call), _looks_ahead(call.get(1, "periods", "n")))
 
 
-def open_window(run: Run, call: Call) -> Value:
+def open_window(run: Run, call: Call) -> Data:
     result = _reading_others(run, call, subject(run, call), call.literal(None, "center") is True)
     if call.literal(None, "closed") in ("left", "neither"):
         result.marks = without(result.marks, Origin)

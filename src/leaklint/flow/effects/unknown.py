@@ -37,6 +37,7 @@ def call_unknown(run: Run, call: Call) -> Value:
     marks = marks if lead.name is not None or has(lead.marks, Prediction) else without(marks, CERTAIN_FACTS)
     result = Data(rows, marks | run.fact(Unsure), None if lead.name else Columns(complete=False), lead.name)
     result.grain, result.inputs = lead.grain, tuple(found)
+    result.copy_of = lead if "augment" in call.name.lower() else None
     return result
 
 

@@ -56,7 +56,7 @@ def christened(run: Run, node: ast.AST, name: str, value: Value) -> Value:
     """Lets rows and models remember the first name that they were given."""
     if isinstance(value, Machine):
         value.training.name = value.training.name or name
-    if isinstance(value, Instance) and value.machine is not None:
+    if isinstance(value, Instance | Data) and value.machine is not None:
         value.machine.training.name = value.machine.training.name or name
     if not isinstance(value, Data) or value.rows is None or value.grain != "table" or value.cuts:
         return value

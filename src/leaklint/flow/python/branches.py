@@ -32,7 +32,10 @@ def execute_if(run: Run, node: ast.If) -> Exit:
     run.steering, run.selecting = run.steering | steering, run.selecting | selecting
     exits = fork(run, [lambda: run.execute(node.body), lambda: run.execute(node.orelse)])
     # After `if p > alpha: continue` the condition selects for the rest of the round.
-    run.steering, run.selecting = outer[0], run.selecting if "continue" in exits else outer[1]
+    if "continue" not in exits:
+        run.steering, run.selecting = outer
+    elif not has(steering, Pick):
+        run.steering = outer[0]
     return _common_exit(exits)
 
 
@@ -145,6 +148,8 @@ def _keeps_best_so_far(node: ast.AST) -> bool:
     """`if score > best: best = score`: the arms assign something that the condition reads."""
     if not isinstance(node, ast.If):
         return False
+    if isinstance(node.body[-1], ast.Continue) and isinstance(node.test, ast.Compare):
+        return not any(isinstance(side, ast.Constant) for side in (node.test.left, *node.test.comparators))
     read = {_root(part) for part in ast.walk(node.test) if isinstance(part, ast.Name | ast.Attribute)}
     assigned = (part for arm in (*node.body, *node.orelse) for part in ast.walk(arm))
     return any(

@@ -18,11 +18,13 @@ from leaklint.flow.values import (
     Data,
     Dict,
     External,
+    Instance,
     Partial,
     Seq,
     Super,
     Symbol,
     Value,
+    leaves,
     marks_of,
     symbol_of,
     text_of,
@@ -142,6 +144,10 @@ def iterate_rows(run: Run, call: Call) -> Value:
 
 def take_next(run: Run, call: Call) -> Value:
     items = items_of(run, call.node, call.first)
+    for side in leaves(items.items[:1]):
+        cut = side.rows.last_cut if isinstance(side, Data) and side.rows and side.form == "index" else None
+        if cut is not None and cut.split.kind == "folds":
+            cut.split.kind = "holdout"  # only one of the folds is ever used
     return containers.read_item(run, call.node, Seq(items.items).marked(items.marks), Const(0))
 
 
@@ -161,13 +167,19 @@ def filter_items(run: Run, call: Call) -> Value:
 
 def _keys(run: Run, call: Call, items: Seq) -> Marks:
     """The marks of what candidates are compared by."""
-    key = call.given(None, "key")
-    compared = []
-    for item in items.items[: containers.MOST_ITEMS]:
-        if key is not None:
-            item = run.call(key, Call(call.node, [item]))
-        compared.append(item.items[0].marked(item.marks) if isinstance(item, Seq) and item.items else item)
-    return marks_of(*compared)
+    key, compared = call.given(None, "key"), []
+    with run.looping(call.node) as loop:
+        for item in items.items[: containers.MOST_ITEMS]:
+            if key is not None:
+                is_setting = isinstance(item, Const | Data) and not holds_data(item)
+                item = run.call(
+                    key, Call(call.node, [item.marked(frozenset([loop])) if is_setting else item])
+                )
+            compared.append(
+                item.items[0].marked(item.marks) if isinstance(item, Seq) and item.items else item
+            )
+    marks = marks_of(*compared)
+    return marks | {loop.gathered} if has(marks, Score) else marks
 
 
 def extreme(run: Run, call: Call) -> Value:
@@ -216,6 +228,15 @@ def get_attribute(run: Run, call: Call) -> Value:
     if name is None:
         return run.unknown(call.node, lasting(marks_of(*call.args)))
     return run.read_attribute(call.node, call.first, name)
+
+
+def has_attribute(run: Run, call: Call) -> Value:
+    owner, name = call.first, text_of(call.get(1))
+    if not isinstance(owner, Instance) or name is None:
+        return Data()
+    if name in owner.scope.names or owner.of.find(name) is not None:
+        return Const(True)
+    return Data() if owner.machine or run.loops else Const(False)
 
 
 def find_parent(run: Run, call: Call) -> Value:

@@ -182,9 +182,9 @@ def call_method(run: Run, receiver: Value, name: str, call: Call) -> Value:
 
 def _call_on_constant(run: Run, text: Const, name: str, call: Call) -> Value:
     arguments = [text_of(argument) for argument in call.args]
-    if isinstance(text.value, str) and name in TEXT_METHODS and None not in arguments:
-        if len(arguments) == int(name.endswith("with")):
-            return Const(getattr(text.value, name)(*arguments)).marked(text.marks)
+    is_literal = None not in arguments and len(arguments) == int(name.endswith("with"))
+    if isinstance(text.value, str) and name in TEXT_METHODS and is_literal:
+        return Const(getattr(text.value, name)(*arguments)).marked(text.marks)
     if name in ("write", "write_text"):  # a file that was opened by a literal path
         return scoring.report(run, call)
     if name == "join" and holds_data(call.first):
@@ -215,7 +215,11 @@ def _call_on_instance(run: Run, instance: Instance, name: str, call: Call) -> Va
         call_method(run, instance, "fit", call.replacing(call.args))
         return call_method(run, instance, "transform", Call(call.node, call.args[:1]))
     if machine is None and object_effect(name) not in objects.PROTOCOL:
-        return instance if object_effect(name) == "itself" else call_unknown(run, call)
+        return (
+            instance
+            if object_effect(name) in ("itself", "train") and not holds_data(call.first)
+            else call_unknown(run, call)
+        )
     return _on_behalf_of(run, instance, name, call)
 
 
@@ -241,8 +245,7 @@ def _call_on_data(run: Run, data: Data, name: str, call: Call) -> Value:
     is_opaque = data.rows is None or data.form == "bundle" or bool(data.inputs) or data.grain != "table"
     takes_rows = is_opaque and as_object in ("transform", "split") and _is_given_rows(call)
     if (data.machine is not None and as_object is not None) or as_object in objects.PROTOCOL or takes_rows:
-        if name not in ("resample", "sample") or data.machine is not None:
-            return _on_behalf_of(run, data, name, call)
+        return _on_behalf_of(run, data, name, call)
     with_receiver = call.replacing([data, *call.args])
     if data.form == "accessor":
         return reshaping.mix(run, with_receiver).shaped("")

@@ -28,6 +28,7 @@ from leaklint.flow.values import (
 )
 from leaklint.workflow.events import Pick, Ranking, Score
 from leaklint.workflow.marks import Loop, Mark, Marks, Unsure, has, lasting, without
+from leaklint.workflow.rows import Resampling
 
 MOST_ITEMS = 256  # a list that grows past this is no longer followed item by item
 
@@ -138,8 +139,25 @@ def _is_repeated_or_optional(run: Run, born: int) -> bool:
     return in_loop or (bool(run.arms) and run.arms[-1][0] > born)
 
 
+def _counting_copies(run: Run, seq: Seq, value: Value) -> Value:
+    """A row that is appended beside an altered copy of itself is augmentation."""
+    earlier = seq.items[0] if seq.items else None
+    if not isinstance(value, Data) or not isinstance(earlier, Data) or value.rows is None or value is earlier:
+        return value
+    loop = value.grain
+    if not isinstance(loop, Loop) or loop not in run.loops or seq.born > loop.site.tick:
+        return value
+    is_counted = any(
+        isinstance(item, Data) and item.rows and item.rows.parent is value.rows for item in seq.items
+    )
+    if is_counted or run.arms[: len(seq.arms)] != seq.arms or not value.is_copy_of(earlier):
+        return value
+    return value.on(value.rows.resampled(Resampling(run.site(run.statement), value.rows, True, frozenset())))
+
+
 def add_item(run: Run, seq: Seq, value: Value) -> None:
-    value = _incoming(run, value, seq.born)
+    value = _incoming(run, _counting_copies(run, seq, value), seq.born)
+    seq.arms = run.arms
     if _is_repeated_or_optional(run, seq.born):
         seq.exact = False
     if len(seq.items) < MOST_ITEMS:

@@ -31,7 +31,7 @@ def _name(run: Run, node: ast.Name) -> Value:
 
 def _sequence(run: Run, node: ast.List | ast.Tuple | ast.Set) -> Value:
     # Only a list is born: a tuple cannot be filled later, so a loop may copy it.
-    seq = Seq([], True, 0 if isinstance(node, ast.Tuple) else max(run.tick, 1))
+    seq = Seq([], True, 0 if isinstance(node, ast.Tuple) else run.tick)
     for part in node.elts:
         if isinstance(part, ast.Starred):
             more = containers.items_of(run, part, run.evaluate(part.value))

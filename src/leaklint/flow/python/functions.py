@@ -90,6 +90,10 @@ def instantiate(run: Run, of: Class, call: Call) -> Instance:
         fields = [part.target for part in of.node.body if isinstance(part, ast.AnnAssign)]
         names = [field.id for field in fields if isinstance(field, ast.Name)]
         instance.scope.names |= dict(zip(names, call.args, strict=False)) | call.kwargs
+        for name in names if call.spread else ():
+            instance.scope.names.setdefault(name, call.spread[0])
+        if finish := bound(of.find("__post_init__"), of, instance):
+            run.call(finish, Call(call.node, []))
     return instance
 
 

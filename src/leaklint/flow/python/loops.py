@@ -11,8 +11,8 @@ from leaklint.flow.python.branches import passed_on, truth_of
 from leaklint.flow.run import Exit, Run
 from leaklint.flow.tables import choices, storing
 from leaklint.flow.values import Const, Data, Dict, Scope, Seq, Value, marks_of
-from leaklint.workflow.events import Score
-from leaklint.workflow.marks import NO_MARKS, Loop, Marks, has, lasting
+from leaklint.workflow.events import Pick, Score
+from leaklint.workflow.marks import NO_MARKS, Loop, Marks, has, lasting, of_kind
 
 MOST_ROUNDS = 48  # the product of all unrolled loops around a statement
 Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
@@ -30,7 +30,7 @@ def _iterate(
         loop.unrolled = exact
         loop.bounds = iterable.bounds if isinstance(iterable, Data) else None
         if not exact and not isinstance(node, ast.comprehension):
-            _forget_constants(run, node.body)
+            _forget_constants(run, node.body, loop)
         for item in rounds:
             assign(run, node.target, _in_round(run, item, loop, seq.marks))
             ended = body()
@@ -44,12 +44,7 @@ def _iterate(
 def _rounds(run: Run, seq: Seq) -> tuple[list[Value], bool]:
     items = list(seq.items)
     constants = [item.value for item in items if isinstance(item, Const)]
-    if (
-        len(items) > 1
-        and len(constants) == len(items)
-        and not any(isinstance(c, str | bool) for c in constants)
-    ):
-        # Numbers make no difference to the flow.
+    if len(items) > 1 and len(constants) == len(items) and not any(map(_steers_flow, constants)):
         return [
             Data(None, marks_of(*items)).shaped("position" if isinstance(constants[0], int) else "")
         ], False
@@ -58,6 +53,11 @@ def _rounds(run: Run, seq: Seq) -> tuple[list[Value], bool]:
     if len(items) * run.rounds > MOST_ROUNDS or (not seq.exact and len(constants) == len(items)):
         return [containers.any_item(run, items)], False
     return items, seq.exact
+
+
+def _steers_flow(constant: object) -> bool:
+    """Names, flags and backward offsets do; other numbers do not."""
+    return isinstance(constant, str | bool) or (isinstance(constant, int) and constant < 0)
 
 
 def _in_round(run: Run, item: Value, loop: Loop, marks: Marks, depth: int = 0) -> Value:
@@ -79,21 +79,25 @@ def _in_round(run: Run, item: Value, loop: Loop, marks: Marks, depth: int = 0) -
     return item.marked(marks)
 
 
-def _forget_constants(run: Run, body: Sequence[ast.stmt]) -> None:
+def _forget_constants(run: Run, body: Sequence[ast.stmt], loop: Loop) -> None:
     """One pass stands for every round, so a counter or a flag is not known to hold its first value."""
-    for name in _assigned_names(body):
+    for name, counts in _assigned_names(body):
         value = run.scope.names.get(name)
         if isinstance(value, Const):
-            run.store(run.scope, name, Data(None, value.marks))
+            unknown = Data(None, value.marks | {loop} if counts else value.marks)
+            run.store(
+                run.scope, name, unknown.shaped("position" if counts and isinstance(value.value, int) else "")
+            )
 
 
-def _assigned_names(body: Sequence[ast.stmt]) -> Iterator[str]:
+def _assigned_names(body: Sequence[ast.stmt]) -> Iterator[tuple[str, bool]]:
+    """Each with whether it is counted up or down."""
     for statement in body:
         if isinstance(statement, ast.Assign | ast.AugAssign):
             for target in statement.targets if isinstance(statement, ast.Assign) else [statement.target]:
                 for part in target.elts if isinstance(target, ast.Tuple) else [target]:
                     if isinstance(part, ast.Name):
-                        yield part.id
+                        yield part.id, isinstance(statement, ast.AugAssign)
         elif isinstance(statement, ast.If | ast.For | ast.While | ast.With | ast.Try):
             yield from _assigned_names(statement.body)
             yield from _assigned_names(getattr(statement, "orelse", ()))
@@ -108,11 +112,12 @@ def execute_for(run: Run, node: ast.For | ast.AsyncFor) -> Exit:
 
 def execute_while(run: Run, node: ast.While) -> Exit:
     outer = run.steering, run.selecting
-    with run.looping(node.test):
-        _forget_constants(run, node.body)
+    with run.looping(node.test) as loop:
+        _forget_constants(run, node.body, loop)
         if truth_of(test := run.evaluate(node.test)) is not False:
-            run.selecting |= passed_on(run, node, test)[1] if not has(test.marks, Score) else NO_MARKS
+            run.selecting |= NO_MARKS if has(test.marks, Score) else passed_on(run, node, test)[1]
             run.execute(node.body)
+            _stop_training(run, node.test, marks_of(run.evaluate(node.test)))
     run.steering, run.selecting = outer
     run.execute(node.orelse)
     return None
@@ -184,6 +189,11 @@ def _filtered_names(run: Run, generator: ast.comprehension, names: Data) -> Data
 
 
 def leave_loop(run: Run, node: ast.Break) -> Exit:
-    stopping = [mark for mark in run.steering | run.selecting if getattr(mark, "varied", None) == "epoch"]
-    choices.note_use(run, node, stopping, "applied")
+    _stop_training(run, node, run.steering | run.selecting)
     return "break"
+
+
+def _stop_training(run: Run, node: ast.AST, reasons: Marks) -> None:
+    choices.note_use(
+        run, node, [pick for pick in of_kind(reasons, Pick) if pick.varied == "epoch"], "applied"
+    )

@@ -14,9 +14,22 @@ from leaklint.flow.python import containers
 from leaklint.flow.python.branches import passed_on, truth_of
 from leaklint.flow.run import Run
 from leaklint.flow.tables import elementwise, storing
-from leaklint.flow.tables.conversion import as_table, holds_data
-from leaklint.flow.values import Call, Const, Data, Dict, Machine, Seq, Value, marks_of, symbol_of, text_of
-from leaklint.workflow.marks import NO_MARKS
+from leaklint.flow.tables.conversion import as_table, holds_data, weight
+from leaklint.flow.values import (
+    Call,
+    Const,
+    Data,
+    Dict,
+    Function,
+    Instance,
+    Machine,
+    Seq,
+    Value,
+    marks_of,
+    symbol_of,
+    text_of,
+)
+from leaklint.workflow.marks import NO_MARKS, Lesson, has
 
 LARGEST_NUMBER = 1e12
 LONGEST_TEXT = 1000
@@ -74,13 +87,12 @@ def binary(run: Run, node: ast.AST, kind: type[ast.operator], left: Value, right
 
 
 def _fold(kind: type[ast.operator], a: object, b: object) -> Value:
-    if isinstance(a, str) and isinstance(b, str) and len(a) + len(b) < LONGEST_TEXT:
-        if kind in (ast.Add, ast.Div):
-            return Const(a + b if kind is ast.Add else posixpath.join(a, b))
-    elif isinstance(a, int | float) and isinstance(b, int | float) and kind in ARITHMETIC:
-        if abs(a) < LARGEST_NUMBER and abs(b) < LARGEST_NUMBER and (b or kind not in (ast.Div, ast.FloorDiv)):
-            return Const(ARITHMETIC[kind](a, b))
-    return Data()
+    if isinstance(a, str) and isinstance(b, str) and kind in (ast.Add, ast.Div) and len(a + b) < LONGEST_TEXT:
+        return Const(a + b if kind is ast.Add else posixpath.join(a, b))
+    if not isinstance(a, int | float) or not isinstance(b, int | float) or kind not in ARITHMETIC:
+        return Data()
+    is_defined = max(abs(a), abs(b)) < LARGEST_NUMBER and (b or kind not in (ast.Div, ast.FloorDiv))
+    return Const(ARITHMETIC[kind](a, b)) if is_defined else Data()
 
 
 def _text_with_unknown(run: Run, node: ast.AST, kind: type[ast.operator], left: Value, right: Value) -> Data:
@@ -111,6 +123,14 @@ def _on_lists(run: Run, node: ast.AST, kind: type[ast.operator], left: Value, ri
         fits = len(a.items) + len(b.items) <= containers.MOST_ITEMS
         items = (a.items + b.items)[: containers.MOST_ITEMS]
         return Seq(items, a.exact and b.exact and fits, run.tick).marked(a.marks | b.marks)
+    if (
+        kind is ast.Mult
+        and isinstance(left, Seq)
+        and left.exact
+        and len(left.items) == 1
+        and holds_data(left)
+    ):
+        return Seq(left.items * (1 if symbol_of(right) == 1 else 2), True, run.tick)
     if (
         isinstance(left, Seq)
         and not holds_data(left)
@@ -151,14 +171,16 @@ def _compare(run: Run, node: ast.AST, kind: type[ast.cmpop], left: Value, right:
         except TypeError:
             return Data()
     if kind in (ast.Is, ast.IsNot):
-        exists = isinstance(left, Machine | Seq | Dict) or (
-            isinstance(left, Data) and left.rows is not None and left.rows.parent is not None
+        exists = isinstance(left, Machine | Seq | Dict | Instance | Function) or (
+            isinstance(left, Data) and (weight(left) > 3 or has(left.marks, Lesson))
         )
         return Const(kind is ast.IsNot) if exists and symbol_of(right) is None else Data()
     if kind in (ast.In, ast.NotIn) and isinstance(left, Const):
         if isinstance(right, Dict) and left.value in right.entries:
             return Const(kind is ast.In)
         return Data()
+    if kind is ast.NotEq and isinstance(left, Data) and left.form == "names":
+        return storing.drop_columns(left, right, NO_MARKS)
     return elementwise.compare(run, node, kind, operand(run, node, left), operand(run, node, right))
 
 

@@ -10,6 +10,7 @@ from leaklint.flow.python import access, branches, containers, functions, import
 from leaklint.flow.python.assignment import assign, steered
 from leaklint.flow.run import Exit, Run
 from leaklint.flow.tables import choices, storing
+from leaklint.flow.tables.conversion import weight
 from leaklint.flow.tables.learning import learn
 from leaklint.flow.values import NONE, Const, Data, Dict, Seq, Value, marks_of
 from leaklint.workflow.events import Prediction, Score
@@ -54,10 +55,10 @@ def _augmented(run: Run, node: ast.AugAssign) -> None:
     after = operators.binary(run, node, type(node.op), before, change)
     if isinstance(node.op, ast.Add) and (total := _sum_over_rows(run, node, before, change)):
         after = total
-    if isinstance(before, Data) and isinstance(after, Data) and before.is_table and before.form != "bundle":
-        if not isinstance(node.target, ast.Subscript):
-            before.become(after)
-            after = before
+    in_place = not isinstance(node.target, ast.Subscript) and isinstance(before, Data) and weight(before) > 3
+    if in_place and isinstance(before, Data) and isinstance(after, Data) and before.is_table:
+        before.become(after)
+        after = before
     assign(run, node.target, after)
 
 

@@ -147,7 +147,7 @@ def all_rounds(run: Run, node: ast.AST, item: Data) -> Data:
     whole = item.on(gathered(run, node, rows, loop) if rows and isinstance(loop, Loop) else rows)
     whole.grain, whole.form = "table", "position" if item.form == "position" else ""
     cut = rows.last_cut if rows else None
-    if cut is not None and cut.split.moving is not None:
+    if cut is not None and cut.split.kind == "span" and cut.split.moving is not None:
         # A window holds other rows' values, so nothing can be said of a row's own.
         whole.marks, whole.name = without(item.every_mark, Origin), None
         whole.columns = None

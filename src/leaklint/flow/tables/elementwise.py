@@ -45,6 +45,8 @@ def combine(operands: Sequence[Data]) -> Data:
     """A value computed row by row from several."""
     lead = leading(operands)
     result = lead.derive()
+    if lead.form == "names":
+        result.columns = lead.columns and lead.columns.blur()
     for other in operands:
         if other is lead:
             continue
@@ -128,7 +130,12 @@ def compare(run: Run, node: ast.AST, operator: type[ast.cmpop], left: Data, righ
             test != "==" and other.symbol is not None and isinstance(other.symbol, str)
         )
     key = (subject.name or symbol_of(subject), test, symbol_of(other), subject is left)
-    return as_mask(run, node, result, key, "equal" if test == "==" else "range", side, symbol_of(other))
+    as_mask(run, node, result, key, "equal" if test == "==" else "range", side, symbol_of(other))
+    split = result.cuts[0].split
+    split.moving = next((loop for loop in of_kind(other.marks, Loop) if not loop.unrolled), None)
+    if test != "==" and subject is left and isinstance(other.symbol, int | float | str):
+        split.border = other.symbol
+    return result
 
 
 def as_mask(

@@ -167,15 +167,16 @@ def _may_be_lookup(data: Data, key: Value) -> bool:
 
 
 def _listed(columns: Columns, listing: Columns) -> Columns:
-    """`frame[other.columns]`."""
+    """`frame[other.columns]`. A column is certain only if the listing surely has it."""
     kept = columns.drop(listing.dropped)
     if listing.schema is not columns.schema:
         return kept.blur()
-    return (
-        kept
-        if listing.complete and columns.named.keys() <= {*listing.named, *listing.dropped}
-        else kept.blur()
-    )
+    named = {}
+    for name, marks in kept.named.items():
+        is_loaded = listing.complete and columns.schema.origins.get(name) in marks
+        is_listed = is_loaded or has(listing.named.get(name, NO_MARKS), Origin)
+        named[name] = marks if is_listed else without(marks, CERTAIN_FACTS)
+    return Columns(named, kept.patterns, kept.schema, kept.dropped, kept.complete and listing.complete)
 
 
 def _read_rows(run: Run, node: ast.AST, data: Data, key: Value) -> Data:
@@ -238,7 +239,7 @@ def _read_slice(run: Run, node: ast.AST, data: Data, rows: Rows, key: Slice) -> 
     rows.source.timed |= isinstance(low, str) or isinstance(high, str)
     moving = next((loop for loop in of_kind(key.marks, Loop) if not loop.unrolled), None)
     result = data.on(span(run, node, rows, low, high, moving))
-    if moving is not None and key.low is not None and key.high is not None:
+    if moving is not None and key.low is not None and key.high is not None and data.form != "index":
         result.grain = moving
     return result
 

@@ -49,6 +49,15 @@ def span(
     bounds, side = ((None, low), 1) if high is None else ((low, high), 0)
     split = repeatable_split(run, node, rows, "span", bounds)
     split.bounds, split.moving = bounds, moving
+    if bounds[0] is None:
+        end = bounds[1]
+        split.border = (
+            end.share
+            if isinstance(end, Symbol)
+            else end
+            if isinstance(end, str) or (isinstance(end, int) and end > 1)
+            else None
+        )
     return split.side(side)
 
 
@@ -87,7 +96,12 @@ def through(rows: Rows, cuts: Iterable[Cut]) -> Rows:
 def gathered(run: Run, node: ast.AST, rows: Rows, loop: Loop) -> Rows:
     """The rows that a loop has visited, one row or window at a time."""
     cut = rows.last_cut
-    if cut is not None and cut.split.moving is not None and rows.parent is not None:
+    if (
+        cut is not None
+        and cut.split.kind == "span"
+        and cut.split.moving is not None
+        and rows.parent is not None
+    ):
         rows = rows.parent
     if loop.bounds is None:
         return rows
