@@ -1,0 +1,137 @@
+"""The tables in rules/libraries are well formed, and their names are real."""
+
+import importlib
+import tomllib
+from collections import Counter
+from functools import reduce
+
+import pytest
+from flow.estimators import ESTIMATORS
+
+from leaklint.flow.effects.objects import OBJECT_METHODS
+from leaklint.flow.knowledge import LIBRARIES, Table, library_effect
+from leaklint.flow.own_table import table_errors
+
+TABLES = {file.stem: tomllib.loads(file.read_text("utf-8")) for file in sorted(LIBRARIES.glob("*.toml"))}
+INDEX = TABLES.pop("index")
+METHOD_TABLES = ("methods", "objects")  # these belong to no package
+
+# Where a listed name may live.
+MODULES = {
+    "pandas": [""],
+    "numpy": ["", "random", "lib.stride_tricks"],
+    "scipy": [
+        *["", "cluster.hierarchy", "cluster.vq", "io", "io.arff", "optimize", "signal", "sparse"],
+        *["sparse.linalg", "stats", "stats.mstats"],
+    ],
+    "sklearn": [
+        *["", "base", "calibration", "compose", "feature_selection", "inspection", "metrics"],
+        *["metrics.RocCurveDisplay", "model_selection", "pipeline", "preprocessing", "tree", "utils"],
+        "utils.class_weight",
+    ],
+    "imblearn": ["datasets", "metrics", "model_selection", "pipeline"],
+}
+# Names that public code still uses, from earlier releases or from a package that shares the table.
+OLD_NAMES = {
+    "pandas": {"DataReader", "value_counts"},
+    "numpy": {"in1d", "row_stack"},
+    "sklearn": {
+        *["GMM", "Imputer", "LDA", "LabelKFold", "LabelShuffleSplit", "LeaveOneLabelOut", "QDA"],
+        *["RandomizedPCA", "Scaler", "joblib.dump", "joblib.load", "plot_confusion_matrix"],
+        *["plot_precision_recall_curve", "plot_roc_curve"],
+    },
+}
+# Names that the oldest releases on a supported Python may lack.
+NEW_NAMES = {"ClassicalMDS", "confusion_matrix_at_thresholds", "metric_at_thresholds"}
+
+
+def names_in(table):
+    return [name for names in TABLES[table].values() for name in names]
+
+
+def exists(package, path):
+    try:
+        reduce(getattr, filter(None, path.split(".")), importlib.import_module(package))
+    except AttributeError:
+        return False
+    return True
+
+
+@pytest.mark.parametrize("table", [table for table in TABLES if table != "objects"])
+def test_every_effect_is_in_the_registry(table):
+    assert table_errors(TABLES[table]) == []
+
+
+def test_every_effect_of_an_object_is_carried_out():
+    assert set(TABLES["objects"]) == set(OBJECT_METHODS)
+
+
+def test_the_index_lists_every_file():
+    assert set(INDEX["files"]) == set(TABLES) - set(METHOD_TABLES)
+
+
+def test_no_package_has_two_files():
+    counts = Counter(package for packages in INDEX["files"].values() for package in packages)
+    assert [package for package, count in counts.items() if count > 1] == []
+
+
+def test_usual_names_lead_to_a_table():
+    packages = {package for packages in INDEX["files"].values() for package in packages}
+    usual = [*INDEX["usually_imported"], *INDEX["usual_aliases"].values()]
+    assert [name for name in usual if name.partition(".")[0] not in packages] == []
+    assert [name for name in usual if name.rpartition(".")[2][0].isupper() and not library_effect(name)] == []
+
+
+@pytest.mark.parametrize("table", TABLES)
+def test_no_name_is_listed_twice(table):
+    assert [name for name, count in Counter(names_in(table)).items() if count > 1] == []
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("package", MODULES)
+def test_every_name_exists_or_once_did(package):
+    for module in MODULES[package]:
+        if module.islower():
+            importlib.import_module(f"{package}.{module}")
+    classes = {made.__name__ for made in ESTIMATORS if made.__module__.startswith(package)}
+    excused = classes | NEW_NAMES | OLD_NAMES.get(package, set())
+    missing = [
+        name
+        for name in names_in(package)
+        if "*" not in name
+        and name not in excused
+        and not any(exists(package, f"{module}.{name}") for module in MODULES[package])
+    ]
+    assert missing == [], "correct the name, or add it to OLD_NAMES, or add its module to MODULES"
+
+
+def test_a_name_matches_whole_words_at_the_end():
+    table = Table({"scalers": ["steps.Scaler"]})
+    assert table.effect("acme.steps.Scaler") == "scalers"
+    assert table.effect("acme.other_steps.Scaler") is None
+    assert table.effect("acme.steps.Scaler.fit") is None
+
+
+def test_a_name_wins_over_a_pattern_and_a_long_pattern_over_a_short_one():
+    table = Table({"models": ["*Classifier"], "baselines": ["DummyClassifier"], "plots": ["*"]})
+    effects = [table.effect(f"acme.{name}") for name in ("DummyClassifier", "TreeClassifier", "draw")]
+    assert effects == ["baselines", "models", "plots"]
+
+
+def test_a_right_table_of_a_team_has_no_errors():
+    assert table_errors({"learners": ["acme.Winsoriser"], "acme": {"splitters": ["holdout"]}}) == []
+
+
+@pytest.mark.parametrize("table", [{"lerners": ["acme.A"]}, {"acme": {"lerners": ["A"]}}])
+def test_an_unknown_effect_names_the_nearest(table):
+    assert table_errors(table) == ["unknown effect `lerners`; did you mean `learners`?"]
+
+
+@pytest.mark.parametrize("names", ["acme.A", [""], [1], [["acme.A"]], True])
+def test_names_must_be_a_list_of_text(names):
+    (error,) = table_errors({"learners": names})
+    assert "`learners` must be a list of names" in error
+
+
+def test_every_error_is_reported():
+    assert len(table_errors({"lerners": [], "splitters": 1, "models": ["A"]})) == 2
