@@ -84,7 +84,9 @@ def _was_set_aside(roles: Roles, trial: Trial) -> bool:
         return False
     if last is None:
         # A test file: the model saw it together with other rows, or another model was trained properly.
+        fits = (fit for fit in roles.workflow.fits if trial.fit and fit.made is trial.fit.made)
         trained_apart = any(other.held.contains(held) for other in roles.held_out)
+        trained_apart |= held.hint == "test" and any(fit.rows.hint == "train" for fit in fits)
         return held.hint is not None and (trained_apart or not held.contains(train))
     if last.split.kind in ("holdout", "folds"):
         return last.side > 0 or held.hint is not None

@@ -106,12 +106,12 @@ def _reads_labels(lesson: Lesson, trial: Trial) -> bool:
 
 
 def _code(lesson: Lesson, trial: Trial) -> str:
+    if len(lesson.rows.sources) > 1 and {"train", "test"} <= {
+        part.hint or "train" for part in (lesson.rows.joined or lesson.rows).parts
+    }:
+        return "LL102"
     if not lesson.rows.overlaps(trial.train):
         return "LL103"
-    if len(lesson.rows.sources) > 1 and any(
-        part.hint == "test" for part in (lesson.rows.joined or lesson.rows).parts
-    ):
-        return "LL102"
     if trial.over_folds:
         return "LL104"
     is_early = trial.split is not None and lesson.site.tick < trial.split.site.tick

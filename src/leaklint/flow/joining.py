@@ -100,7 +100,7 @@ def _join_data(run: Run, a: Data, b: Data) -> Data:
     joined.form, joined.cuts = a.form, a.cuts
     if a.columns is not None and b.columns is not None:
         joined.columns, joined.marks = a.columns.either(b.columns), a.marks | b.marks
-    elif a.columns is None and b.columns is None and a.name is b.name:
+    elif a.columns is None and b.columns is None and (a.name is b.name or b.rows is None):
         joined.marks = a.marks | b.marks
     else:
         joined.marks = without(a.marks | b.every_mark, Origin)

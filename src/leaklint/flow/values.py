@@ -245,8 +245,9 @@ class Function(Value):
 
 
 class Class(Value):
-    def __init__(self, node: ast.ClassDef, members: dict[str, Value], bases: list[Value]) -> None:
+    def __init__(self, node: ast.ClassDef, cell: Cell, members: dict[str, Value], bases: list[Value]) -> None:
         self.node = node
+        self.cell = cell
         self.members = members
         self.own_bases = [base for base in bases if isinstance(base, Class)]
         self.inherited: dict[str, Value] = {}

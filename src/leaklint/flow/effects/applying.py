@@ -61,7 +61,7 @@ def apply(run: Run, call: Call) -> Value:
         if text_of(function) and call.name == "apply":
             return statistics.reduce(run, call.replacing([data]))
         return data.derive(without(lasting(marks_of(function)), Loop))  # a mapping
-    if data.form in ("window", "buckets"):
+    if data.form == "buckets":
         return data.derive().shaped("")
     if data.form == "bundle" and call.name == "map":
         return data

@@ -12,7 +12,7 @@ from leaklint.flow.tables.elementwise import combine
 from leaklint.flow.tables.selection import own_cuts
 from leaklint.flow.values import NONE, Call, Data, Dict, Seq, Value, symbol_of, text_of, texts_of
 from leaklint.workflow.events import Prediction, Score
-from leaklint.workflow.marks import NO_MARKS, Future, Origin, Tag, has, of_kind, without
+from leaklint.workflow.marks import NO_MARKS, Future, Lesson, Origin, Tag, has, of_kind, without
 from leaklint.workflow.rows import Resampling, Rows
 
 
@@ -73,7 +73,15 @@ def _own_columns(part: Data, is_lead: bool) -> Columns:
         return Columns(complete=False).write_unnamed(ANY_NAME, part.marks)
     if is_lead or not part.marks:
         return part.columns
-    return part.columns.write_unnamed(ANY_NAME, part.marks)
+    if part.rows is None or part.rows.source.kind != "aggregate" or not part.columns.named:
+        return part.columns.write_unnamed(ANY_NAME, part.marks)
+    # Group statistics arrive under their own names, with a suffix where a name is taken.
+    taken = {name for lesson in of_kind(part.marks, Lesson) for name in lesson.reads}
+    named = {
+        name: marks | part.marks for name, marks in part.columns.named.items() if name not in taken or marks
+    }
+    patterns = {(f"{name}_", ""): part.marks for name in part.columns.named}
+    return Columns(named, patterns, complete=False)
 
 
 def stack_rows(run: Run, call: Call, parts: Sequence[Data]) -> Data:

@@ -6,7 +6,7 @@ from leaklint.flow.columns import Columns
 from leaklint.flow.hints import path_hint, role_hint, speaks_of_time
 from leaklint.flow.run import Run
 from leaklint.flow.tables import choices
-from leaklint.flow.tables.conversion import as_table, leading, subject
+from leaklint.flow.tables.conversion import as_table, leading
 from leaklint.flow.tables.selection import select
 from leaklint.flow.values import (
     NONE,
@@ -177,7 +177,7 @@ def make_dataset_from_object(run: Run, call: Call) -> Value:
 
 def make_subset(run: Run, call: Call) -> Value:
     """A loader or a subset: the data set, narrowed by any indices that it is given."""
-    dataset = subject(run, call)
+    dataset = as_table(run, call.node, call.get(0, "dataset") or NONE)
     chooser = call.given(None, "sampler", "indices") or (call.given(1) if call.name == "Subset" else None)
     indices = as_table(run, call.node, chooser) if chooser is not None else None
     if indices is None or indices.rows is None or dataset.rows is None:

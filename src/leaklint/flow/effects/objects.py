@@ -36,6 +36,10 @@ def fit(run: Run, call: Call, machine: Machine) -> Value:
     if machine.kind == "trainer_objects":
         return _fit_with_trainer(run, call, machine)
     features, labels = fitting.features_and_labels(run, call)
+    if machine.kind == "unknown" and len(call.args) > 3 and features.rows is not None:
+        # `fit(X_train, X_test, y_train, y_test)`, or any other order.
+        others = [value for value in call.args[1:] if isinstance(value, Data)]
+        labels = next((table for table in others if features.rows.same_as(table.rows)), None)
     final = machines.final_step(machine)
     if machine.kind == "searches":
         validation.fit_search(run, call, machine, features, labels)

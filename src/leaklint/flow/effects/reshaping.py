@@ -42,6 +42,12 @@ def keep(run: Run, call: Call) -> Data:
     result.copy_of, result.cuts = data, data.cuts
     if data.form in ("range", "missing"):
         result.form, result.bounds = data.form, data.bounds
+    if (
+        data.columns is not None
+        and call.name in ("reset_index", "to_frame")
+        and (new := text_of(call.get(None, "name") or (call.get(1) if call.name == "to_frame" else None)))
+    ):
+        result.columns = data.columns.write({new: frozenset([Origin(run.site(call.node), new, None)])})
     if len(call.args) > 1 and has(call.args[1].marks, Aligned):
         result.marks |= run.fact(Aligned)
     return result
@@ -301,6 +307,8 @@ def sort(run: Run, call: Call) -> Value:
     result.marks = without(result.marks, Ranking) | choices.rank(run, call.node, by)
     if data.rows is None or data.rows.source.kind in ("aggregate", "made"):
         result.marks |= frozenset(mark for mark in by if isinstance(mark, Lesson))
+    if call.name == "argsort" and data.is_table:
+        result.form = "index"
     if call.name in ("nlargest", "nsmallest") and call.literal(1, "n") == 1:
         result.marks = choices.take_top(run, call.node, result.marks)
     return result

@@ -93,7 +93,7 @@ def _inherited(data: Data) -> Marks:
 def aggregate(run: Run, call: Call, grouped: Data) -> Data:
     """One row for each group. It is a lesson only for rows that it is joined back to."""
     result = Data(run.new_rows(call.node, "aggregate"), without(lasting(grouped.every_mark), Lesson))
-    result.columns = None if grouped.name else Columns(complete=False)
+    result.columns = Columns(dict.fromkeys(_result_names(call, grouped), NO_MARKS), complete=False)
     if has(result.marks, Score):
         return Data(None, grouped.marks, grouped.columns)
     if grouped.is_table:
@@ -101,6 +101,12 @@ def aggregate(run: Run, call: Call, grouped: Data) -> Data:
         lesson.reads |= _aggregated_columns(call)
         result.marks |= {lesson}
     return result
+
+
+def _result_names(call: Call, grouped: Data) -> list[str]:
+    names = [name for name, value in call.kwargs.items() if isinstance(value, Seq)]
+    names += [name for value in call.args[1:] if isinstance(value, Seq) for name in texts_of(value) or []]
+    return names or ([grouped.name.name] if grouped.name and grouped.name.is_literal else [])
 
 
 def _aggregated_columns(call: Call) -> frozenset[str]:

@@ -135,7 +135,7 @@ def passed_on(run: Run, node: ast.If | ast.IfExp | ast.While | ast.expr, test: V
     varied = choices.what_varies(marks, run.loops)
     if varied is None:
         return steering, NO_MARKS
-    two_models = varied == "model" and choices.what_varies(marks) == "model" and not has(marks, Pick)
+    two_models = choices.what_varies(marks) == "model" and not has(marks, Pick) and _compares_two(node)
     decides = two_models or _keeps_best_so_far(node)
     if not decides and varied not in ("threshold", "epoch"):
         return steering, NO_MARKS
@@ -144,12 +144,22 @@ def passed_on(run: Run, node: ast.If | ast.IfExp | ast.While | ast.expr, test: V
     return (steering | pick, NO_MARKS) if decides else (steering, pick)
 
 
+def _compares_two(node: ast.AST) -> bool:
+    """Whether the condition weighs one figure against another, and not against a fixed bar."""
+    return any(
+        isinstance(part, ast.Compare)
+        and isinstance(part.ops[0], ast.Lt | ast.LtE | ast.Gt | ast.GtE)
+        and not any(isinstance(side, ast.Constant) for side in (part.left, *part.comparators))
+        for part in ast.walk(getattr(node, "test", node))
+    )
+
+
 def _keeps_best_so_far(node: ast.AST) -> bool:
     """`if score > best: best = score`: the arms assign something that the condition reads."""
     if not isinstance(node, ast.If):
         return False
-    if isinstance(node.body[-1], ast.Continue) and isinstance(node.test, ast.Compare):
-        return not any(isinstance(side, ast.Constant) for side in (node.test.left, *node.test.comparators))
+    if isinstance(node.body[-1], ast.Continue):
+        return _compares_two(node)
     read = {_root(part) for part in ast.walk(node.test) if isinstance(part, ast.Name | ast.Attribute)}
     assigned = (part for arm in (*node.body, *node.orelse) for part in ast.walk(arm))
     return any(

@@ -252,7 +252,7 @@ def _call_on_data(run: Run, data: Data, name: str, call: Call) -> Value:
     if name in EDITS_ITSELF and (data.form in ("names", "list", "bundle") or data.rows is None):
         _absorb(run, data, call)
     effect = method_effect(name)
-    if effect is not None:
+    if effect is not None and data.form != "window":
         result = run.apply_effect(effect, with_receiver)
     elif data.form in ("grouped", "window", "buckets"):
         result = statistics.reduce(run, call.replacing([data]))

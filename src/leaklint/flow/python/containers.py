@@ -145,7 +145,7 @@ def _counting_copies(run: Run, seq: Seq, value: Value) -> Value:
     if not isinstance(value, Data) or not isinstance(earlier, Data) or value.rows is None or value is earlier:
         return value
     loop = value.grain
-    if not isinstance(loop, Loop) or loop not in run.loops or seq.born > loop.site.tick:
+    if not isinstance(loop, Loop) or loop not in run.loops or seq.born >= loop.site.tick:
         return value
     is_counted = any(
         isinstance(item, Data) and item.rows and item.rows.parent is value.rows for item in seq.items

@@ -59,7 +59,14 @@ def _formatted(run: Run, node: ast.JoinedStr) -> Value:
     parts = [
         run.evaluate(part.value if isinstance(part, ast.FormattedValue) else part) for part in node.values
     ]
-    texts = [part.value if isinstance(part, Const) else None for part in parts]
+    texts = [
+        str(part.value)
+        if isinstance(part, Const)
+        and type(part.value) in (str, int)
+        and not getattr(source, "format_spec", None)
+        else None
+        for part, source in zip(parts, node.values, strict=True)
+    ]
     marks = marks_of(*parts)
     if (
         all(isinstance(text, str) for text in texts)

@@ -65,7 +65,7 @@ def define_class(run: Run, node: ast.ClassDef) -> None:
     run.scope = body
     run.execute(node.body)
     run.scope = outer
-    made = Class(node, body.names, bases)
+    made = Class(node, run.cell, body.names, bases)
     for member in body.names.values():
         if isinstance(member, Function) and member.scope is body:
             member.scope, member.owner = outer, made

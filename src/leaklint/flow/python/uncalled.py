@@ -28,10 +28,10 @@ def explore(run: Run, source: str) -> None:
 
 
 def _explore_class(run: Run, of: Class) -> None:
-    methods = [member for member in of.members.values() if isinstance(member, Function)]
+    methods = [member for member in (of.inherited | of.members).values() if isinstance(member, Function)]
     if not methods:
         return
-    run.cell, run.statement = methods[0].cell, of.node
+    run.cell, run.statement = of.cell, of.node
     instance = instantiate(run, of, Call(of.node, []))
     if instance.machine is not None:
         return

@@ -130,7 +130,7 @@ def _collect(run: Run, node: ast.AST, seq: Seq, item: Data) -> Data:
     if rows is None or seq.exact:
         return item
     born_in = next((loop for loop in rows.source.site.loops if not loop.unrolled), None)
-    if born_in is not None and born_in not in run.loops and born_in.site.tick >= seq.born:
+    if born_in is not None and born_in not in run.loops and born_in.site.tick > seq.born:
         # Each round loaded a sample of its own, so what was learned within a round stayed there.
         seq.rows = seq.rows or run.new_rows(node, rows.source.kind)
         collected = item.on(seq.rows)

@@ -8,7 +8,7 @@ from leaklint.flow.columns import CERTAIN_FACTS, Columns
 from leaklint.flow.hints import role_hint
 from leaklint.flow.run import Run
 from leaklint.flow.tables import choices
-from leaklint.flow.tables.conversion import as_table, holds_data, one_of
+from leaklint.flow.tables.conversion import as_table, holds_data, one_of, weight
 from leaklint.flow.tables.learning import serve
 from leaklint.flow.tables.selection import select, span, split_of
 from leaklint.flow.values import Const, Data, Grain, Seq, Value, marks_of, symbol_of, text_of, texts_of
@@ -44,6 +44,8 @@ class Axes(Seq):
 
 def read(run: Run, node: ast.AST, data: Data, key: Value, indexer: str = "") -> Data:
     """`indexer` is "loc" or "iloc" where the first key surely selects rows."""
+    if isinstance(key, Data) and weight(key) > 3 and not key.cuts and _is_lookup_table(data, key):
+        return key.derive(lasting(data.every_mark)).shaped("")
     if isinstance(key, Axes) and key.items:
         first, *rest = key.items
         if isinstance(first, Const) and first.value in (Ellipsis, None):
@@ -58,6 +60,12 @@ def read(run: Run, node: ast.AST, data: Data, key: Value, indexer: str = "") -> 
     if indexer and data.rows is None and text_of(key) is not None:
         return read_columns(run, node, data, key)
     return _read_rows(run, node, data, key)
+
+
+def _is_lookup_table(data: Data, key: Data) -> bool:
+    """`means[row["town"]]` gives a value for each row of the key."""
+    is_summary = data.rows is None or _is_summary_of_others(data.rows, key.rows)
+    return is_summary and key.form != "index" and has(data.marks, Lesson) and not has(data.marks, Score)
 
 
 def _names_columns(data: Data, key: Value) -> bool:
