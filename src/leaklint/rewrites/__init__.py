@@ -8,8 +8,8 @@ from leaklint.documents.diffs import diff_cells
 from leaklint.finding import Finding, Fix
 from leaklint.rewrites.kinds import has_rewrites, proposals
 from leaklint.rewrites.planning import Plan, Planner
+from leaklint.rewrites.preview import preview
 from leaklint.rewrites.syntax.program import Program
-from leaklint.rewrites.verifying import edited
 
 __all__ = ["attach_fixes", "fix_document"]
 
@@ -23,18 +23,12 @@ def attach_fixes(analysis: Analysis, findings: Sequence[Finding]) -> list[Findin
     if not positions:
         return list(findings)
     plans = Planner(Program(analysis)).plans(positions.values())
-    elsewhere = _suggestions_in_imported_files(analysis, positions.values())
-    fixes: dict[Plan, Fix | None] = {}
-    attached = list(findings)
-    for index, position in positions.items():
-        if plan := plans.get(position):
-            key = Plan(plan.rewrite._replace(automatic=plan.outcome is not None), None)
-            if key not in fixes:
-                fixes[key] = _fix(analysis, plan)
-            attached[index] = replace(findings[index], fix=fixes[key])
-        elif position in elsewhere:
-            attached[index] = replace(findings[index], fix=elsewhere[position])
-    return attached
+    fixes = _suggestions_in_imported_files(analysis, positions.values())
+    fixes |= {position: _fix(analysis, plan) for position, plan in plans.items()}
+    return [
+        replace(finding, fix=fixes.get(positions[index])) if index in positions else finding
+        for index, finding in enumerate(findings)
+    ]
 
 
 def fix_document(analysis: Analysis, wanted: Callable[[Analysis], list[Finding]]) -> tuple[Analysis, int]:
@@ -64,7 +58,7 @@ def _positions(analysis: Analysis, findings: Sequence[Finding]) -> dict[int, int
     }
 
 
-def _suggestions_in_imported_files(analysis: Analysis, positions: Collection[int]) -> dict[int, Fix | None]:
+def _suggestions_in_imported_files(analysis: Analysis, positions: Collection[int]) -> dict[int, Fix]:
     """Their other users are not known, so nothing in them is rewritten automatically."""
     fixes = {}
     for document in analysis.imported:
@@ -76,8 +70,7 @@ def _suggestions_in_imported_files(analysis: Analysis, positions: Collection[int
     return fixes
 
 
-def _fix(analysis: Analysis, plan: Plan) -> Fix | None:
-    before = analysis.document
-    after = plan.outcome.program.document if plan.outcome and plan.followed_up else None
-    after = after or edited(before, plan.rewrite.edits)
-    return Fix(plan.outcome is not None, diff_cells(before, after, _CONTEXT)) if after else None
+def _fix(analysis: Analysis, plan: Plan) -> Fix:
+    if plan.outcome and plan.followed_up:
+        return Fix(True, diff_cells(analysis.document, plan.outcome.program.document, _CONTEXT))
+    return Fix(plan.outcome is not None, preview(analysis.document, plan.rewrite.edits, _CONTEXT))

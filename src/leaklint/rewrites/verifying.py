@@ -23,7 +23,7 @@ class Outcome(NamedTuple):
     new: list[int]  # positions among the findings now, of errors and warnings that were not there
 
 
-def edited(document: Document, edits: Sequence[Edit]) -> Document | None:
+def _edited(document: Document, edits: Sequence[Edit]) -> Document | None:
     """None if the result does not parse or cannot be encoded."""
     try:
         after = read_document(document.path, apply_edits(document, edits))
@@ -35,7 +35,7 @@ def edited(document: Document, edits: Sequence[Edit]) -> Document | None:
 def try_out(program: Program, edits: Sequence[Edit]) -> Outcome | None:
     """None if the result does not parse or reads a name that nothing defines."""
     before = program.analysis
-    document = edited(before.document, edits)
+    document = _edited(before.document, edits)
     if document is None:
         return None
     after = Program(analyse(document, before.libraries))

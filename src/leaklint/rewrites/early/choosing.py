@@ -4,7 +4,14 @@ import ast
 
 from leaklint.checks.leak import Leak
 from leaklint.rewrites.early.division import first_cut, leaks_by_split, learned_rows, training_cuts
-from leaklint.rewrites.early.fixed_rows import HeadRows, JoinedRows, KeptRows, MaskedRows, SampledRows
+from leaklint.rewrites.early.fixed_rows import (
+    HeadRows,
+    JoinedRows,
+    KeptRows,
+    MaskedRows,
+    SampledRows,
+    joined_parts,
+)
 from leaklint.rewrites.early.picker import Picker
 from leaklint.rewrites.early.random_rows import RandomRows
 from leaklint.rewrites.rewrite import Unproven, require
@@ -19,13 +26,15 @@ def picker_for(editor: Editor, leak: Leak, table: ast.expr) -> tuple[Picker, ast
     """Also gives the node that divides the rows. `table` is what the leak learns from."""
     program, statement = editor.program, leak.site.statement
     learned = learned_rows(leak)
-    if learned and learned.joined and any(trial.split is None for trial in leak.trials):
-        return JoinedRows(editor, statement, leak, table), statement
+    join = program.view(Lineage).rows(table)
+    parts = joined_parts(program, join) if isinstance(join, ast.expr) else []
+    if parts and leak.code == "LL102":
+        return JoinedRows(editor, statement, leak, join, parts), statement
     cut = first_cut(leak)
     split, node = cut.split, cut.split.site.node
     require(node in program, "the split stands in another file")
-    routes = (training_cuts(leak, trial) for trial in leak.trials)
-    require(all(cuts[0] == cut for cuts in routes if cuts), "the rows are split in several ways")
+    divided = (trial for trial in leak.trials if training_cuts(leak, trial))
+    require(all(cut in trial.train.cuts for trial in divided), "the rows are split in several ways")
     require(program.calls.home(statement) is program.calls.home(node), "the function has other callers")
     require(program.view(Lineage).stay(statement, node), "rows may change on the way")
     require(learned is None or split.parent.cuts <= learned.cuts, "rows are dropped on the way")

@@ -15,12 +15,10 @@ def learned_rows(leak: Leak) -> Rows | None:
 
 
 def training_cuts(leak: Leak, trial: Trial) -> list[Cut]:
-    """The cuts that lead from the rows that were learned from to the training rows, in order."""
+    """The cuts that set the training rows apart from the held-out ones after the leak, in order."""
     learned = learned_rows(leak)
-    own = trial.train.cuts - (learned.cuts if learned else frozenset())
+    own = trial.train.cuts - trial.held.cuts - (learned.cuts if learned else frozenset())
     cuts = [cut for cut in own if cut.split.kind not in ("clean", "folds")]
-    if leak.code == "LL201":  # picking and thinning a class are cuts too
-        cuts = [cut for cut in cuts if cut.split.kind == "holdout" or cut.split is trial.split]
     return sorted(cuts, key=lambda cut: cut.split.site.tick)
 
 

@@ -1,6 +1,7 @@
 """The training rows of a division by position, by a condition, by a seeded sample or by a join."""
 
 import ast
+from collections.abc import Hashable
 
 from leaklint.checks.leak import Leak
 from leaklint.rewrites.early.division import learned_rows
@@ -22,23 +23,9 @@ class HeadRows(Picker):
 
     def __init__(self, editor: Editor, statement: ast.stmt, cut: Cut, peers: list[ast.stmt]) -> None:
         program, node = editor.program, cut.split.site.node
-        if node not in program or not isinstance(node, ast.Subscript):
-            raise Unproven("the rows are not divided by a slice")
-        span = node.slice.elts[0] if isinstance(node.slice, ast.Tuple) else node.slice
-        if (
-            not isinstance(span, ast.Slice)
-            or span.step
-            or cut.split.moving
-            or cut.split.bounds[0] is not None
-        ):
-            raise Unproven("the rows are not cut in two")
-        indexer = node.value.attr if isinstance(node.value, ast.Attribute) else ""
-        require(indexer != "loc", "the cut is a label")
-        table = (
-            node.value.value if indexer == "iloc" and isinstance(node.value, ast.Attribute) else node.value
-        )
+        table, border = cut_by(node)
+        require(not cut.split.moving and cut.split.bounds[0] is None, "the rows are not cut in two")
         super().__init__(editor, statement, {program.view(Lineage).rows(table)})
-        border = span.upper if span.lower is None or is_constant(span.lower, 0) else span.lower
         if border is None or not _is_position(program, border):
             raise Unproven("the cut may be a label")
         text = self._border(border, node, peers)
@@ -68,6 +55,21 @@ class HeadRows(Picker):
                 self.editor.remove(definition, with_comments=False)
                 return name
         return text
+
+
+def cut_by(node: ast.AST) -> tuple[ast.expr, ast.expr | None]:
+    """The table and the position in `X[:cut]`, `df.iloc[cut:, :]` and `df.head(cut)`."""
+    if isinstance(node, ast.Call) and method_name(node) == "head":
+        return receiver(node), argument(node, 0, "n")
+    match node:
+        case ast.Subscript(value=ast.Attribute(attr="loc")):
+            raise Unproven("the cut is a label")
+        case ast.Subscript(
+            value=ast.Attribute(value=table, attr="iloc") | table,
+            slice=ast.Tuple(elts=[ast.Slice(step=None) as span, *_]) | (ast.Slice(step=None) as span),
+        ):
+            return table, span.upper if span.lower is None or is_constant(span.lower, 0) else span.lower
+    raise Unproven("the rows are not divided by a slice")
 
 
 def _is_position(program: Program, border: ast.expr) -> bool:
@@ -135,12 +137,12 @@ class SampledRows(Picker):
 class JoinedRows(Picker):
     """The first of the tables in `pd.concat([train, test])`."""
 
-    def __init__(self, editor: Editor, statement: ast.stmt, leak: Leak, table: ast.expr) -> None:
-        program, lineage = editor.program, editor.program.view(Lineage)
-        join = lineage.rows(table)
+    def __init__(
+        self, editor: Editor, statement: ast.stmt, leak: Leak, join: Hashable, parts: list[ast.expr]
+    ) -> None:
+        lineage = editor.program.view(Lineage)
         super().__init__(editor, statement, {join})
-        parts = joined_parts(program, join) if isinstance(join, ast.expr) else []
-        require(parts and training_part(leak, len(parts)) == 0, "the training rows do not come first")
+        require(training_part(leak, len(parts)) == 0, "the training rows do not come first")
         names = (node for node in ast.walk(parts[0]) if isinstance(node, ast.Name))
         first = next((name for name in names if lineage.aligned(name, parts[0])), None)
         if first is None or lineage.rows_at(first.id, statement) != lineage.rows(first):

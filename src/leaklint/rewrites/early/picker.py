@@ -45,4 +45,4 @@ def anchors(program: Program, statement: ast.stmt, split: ast.AST) -> list[ast.s
     stops = program.calls.path(split)
     loops = [loop for loop in program.loops(statement) if not any(program.within(s, loop) for s in stops)]
     maker = None if loops else maker_above(program, statement)
-    return [*reversed(loops), *filter(None, [maker]), statement]
+    return [*reversed(loops), *filter(None, [maker]), program.line_opener(statement)]

@@ -82,9 +82,11 @@ class RandomRows(Picker):
     def _options(self, anchor: ast.stmt, table: ast.Name) -> list[str]:
         options = []
         for keyword in self._call.keywords:
-            speller = Speller(self.program, anchor, table, strata=keyword.value is strata(self._call))
             if not is_constant(keyword.value, None):
-                options.append(f"{keyword.arg}={speller.text(keyword.value)}")
+                value = self.program.view(
+                    _spelled, keyword.value, anchor, table, keyword.value is strata(self._call)
+                )
+                options.append(f"{keyword.arg}={value}")
         return [*options, SEED] if self._needs_seed else options
 
     def _recipe(self) -> _Recipe:
@@ -143,6 +145,10 @@ class RandomRows(Picker):
             if call is self._call and self.program.variables.definition_at(name.id, self.statement) is name:
                 return name.id
         return None
+
+
+def _spelled(program: Program, value: ast.expr, anchor: ast.stmt, table: ast.Name, is_strata: bool) -> str:
+    return Speller(program, anchor, table, strata=is_strata).text(value)
 
 
 def _named_positions(program: Program) -> list[tuple[ast.Name, ast.Call, ast.Name]]:

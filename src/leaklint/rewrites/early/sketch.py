@@ -4,110 +4,28 @@ import ast
 
 from leaklint.checks.leak import Leak
 from leaklint.rewrites.early.division import training_cuts
-from leaklint.rewrites.rewrite import Unproven
 from leaklint.rewrites.syntax.editor import Editor
 from leaklint.rewrites.syntax.layout import call_lines
 from leaklint.rewrites.syntax.lines import Lines
-from leaklint.rewrites.syntax.nodes import argument, is_constant, method_name, receiver, root_name
+from leaklint.rewrites.syntax.nodes import argument, is_constant, method_name, root_name
 from leaklint.rewrites.syntax.program import Program
-from leaklint.rewrites.tables.carrying import grouped_table
-from leaklint.rewrites.tables.columns import column_key, names_columns
 from leaklint.rewrites.tables.forms import Forms
-from leaklint.rewrites.tables.learners import is_figure, learner
 from leaklint.rewrites.tables.lineage import is_holdout_call
 from leaklint.workflow.rows import Cut
 
-_GIVEN_TABLES = frozenset(
-    {"adapt", "append", "build_vocab", "fit_resample", "fit_sample", "partial_fit", "train"}
-)
-_TABLE_KEYWORDS = frozenset({"X", "a", "data", "df", "sentences", "x", "y"})
-_MOST_STEPS = 3
 
-
-def tables_of(program: Program, node: ast.AST) -> tuple[ast.AST, list[ast.Name]]:
-    """The reads of the whole tables that a node learns from, and the node, or else the nearest with any."""
-    for candidate in (node, *program.ancestors(node)):
-        if isinstance(candidate, ast.AugAssign):
-            reads = _tables(program, candidate.value, _MOST_STEPS)
-        elif isinstance(candidate, ast.stmt):
-            break
-        else:
-            found = learner(program, candidate)
-            parts = found.tables if found else [candidate]
-            reads = [read for part in parts for read in _tables(program, part, _MOST_STEPS)]
-        if reads:
-            return candidate, list(dict.fromkeys(reads))
-    raise Unproven("no table is named")
-
-
-def _tables(program: Program, node: ast.AST, steps: int) -> list[ast.Name]:
-    parts: list[ast.AST] = []
-    match node:
-        case ast.Name():
-            return _behind(program, node, steps)
-        case ast.Attribute(attr="columns" | "shape"):
-            pass
-        case ast.Subscript():
-            parts = [node.value] if column_key(program, node) else [node.value, *_masks(node.slice)]
-        case ast.Call() if program.callee(node) not in ("len", "range"):
-            is_method = method_name(node) is not None and not program.callee(node)
-            named = [word.value for word in node.keywords if word.arg in _TABLE_KEYWORDS]
-            parts = [*node.args, *named]
-            if is_method and not (method_name(node) in _GIVEN_TABLES or learner(program, node)):
-                is_step = method_name(node) == "transform" and not grouped_table(receiver(node))
-                parts = parts if is_step else [receiver(node)]
-            elif found := learner(program, node):
-                parts = [*found.tables]
-        case ast.ListComp() | ast.GeneratorExp() | ast.DictComp():
-            parts = [generator.iter for generator in node.generators]
-        case (
-            ast.Attribute()
-            | ast.BinOp()
-            | ast.Compare()
-            | ast.UnaryOp()
-            | ast.List()
-            | ast.Tuple()
-            | ast.Starred()
-        ):
-            parts = list(ast.iter_child_nodes(node))
-    return [read for part in parts for read in _tables(program, part, steps)]
-
-
-def _masks(key: ast.expr) -> list[ast.expr]:
-    rows = key.elts[0] if isinstance(key, ast.Tuple) and key.elts else key
-    return [] if isinstance(rows, ast.Name | ast.Slice) else [rows]
-
-
-def _behind(program: Program, read: ast.Name, steps: int) -> list[ast.Name]:
-    """A subset or one round of a loop stands for the table that it is taken from."""
-    if program.qualified(read) or is_figure(program, read) or names_columns(program, read):
-        return []
-    binding = program.variables.definition(read)
-    parent, value = program.parent(binding) if binding else None, program.variables.assigned(binding)
-    parent = program.parent(parent) if isinstance(parent, ast.Tuple) else parent
-    if isinstance(parent, ast.For | ast.comprehension):
-        is_sides = isinstance(program.variables.resolved(parent.iter), ast.List | ast.Tuple)
-        inner = _tables(program, parent.iter, steps - 1) if steps else []
-        return [read] if is_sides and inner else inner
-    is_subset = value and any(
-        isinstance(getattr(inner, "slice", None), ast.Compare) for inner in ast.walk(value)
-    )
-    if value and is_subset and steps and program.cell(value) is program.cell(read):
-        is_near = program.position(read) - program.position(value) < 10
-        return (_tables(program, value, steps - 1) if is_near else []) or [read]
-    return [read]
-
-
-def sketch_training_rows(editor: Editor, leak: Leak, tables: list[ast.Name]) -> dict[str, str]:
+def sketch_training_rows(editor: Editor, leak: Leak, tables: list[ast.expr]) -> dict[str, str]:
     """Adds lines that name each table's training rows, and gives those names by the table's."""
     program = editor.program
-    distinct = {table.id: table for table in tables}
-    stems = {name: name.removesuffix("_train") for name in distinct}
+    distinct = {program.text(table): table for table in tables}
+    stems = {name: name.rpartition(".")[2].removesuffix("_train") for name in distinct}
     names = {name: editor.fresh(f"{stem}_train", f"{stem}_fit") for name, stem in stems.items()}
     cuts = training_cuts(leak, leak.trials[0]) if leak.trials else []
     anchor = _anchor(program, tables)
-    lines = _early_split(editor, cuts[0], names, anchor) if cuts else []
-    if not lines:
+    in_lambda = any(isinstance(outer, ast.Lambda) for table in tables for outer in program.ancestors(table))
+    if leak.code == "LL103" or in_lambda:
+        lines = [f"# {new}: what {name} holds for the training rows" for name, new in names.items()]
+    elif not cuts or not (lines := _early_split(editor, cuts[0], names, anchor)):
         label, rows = leak.trials[0].train.label if leak.trials else None, editor.fresh("train_rows")
         lines = [
             f"# {rows}: the positions of the rows that {f'become {label}' if label else 'are trained on'}"
@@ -165,11 +83,13 @@ def _row_choice(program: Program, node: ast.AST) -> str | None:
     return None
 
 
-def _anchor(program: Program, tables: list[ast.Name]) -> ast.stmt:
+def _anchor(program: Program, tables: list[ast.expr]) -> ast.stmt:
     """The outermost loop around the first read before which the tables are the same, or else that read."""
     first, variables = min(tables, key=program.position), program.variables
+    names = [table for table in tables if isinstance(table, ast.Name)]
     around = [node for node in program.ancestors(first) if isinstance(node, ast.stmt)]
     for loop in reversed(program.loops(first)):
-        if all(variables.definitions(table) == variables.definitions_at(table.id, loop) for table in tables):
+        if all(variables.definitions(table) == variables.definitions_at(table.id, loop) for table in names):
             return loop
-    return next((statement for statement in around if Lines(program, statement).stands_alone), around[0])
+    openers = map(program.line_opener, around)
+    return next((opener for opener in openers if Lines(program, opener).starts_line), around[0])

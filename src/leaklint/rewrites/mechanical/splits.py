@@ -15,6 +15,7 @@ from leaklint.rewrites.tables.holdout import Holdout, holdout, is_shuffled
 from leaklint.workflow.rows import Split
 
 _ROLE = re.compile(r"train(ing)?|test(ing)?|val(id(ation)?)?|_|(?<![a-z])(tr|te)(?![a-z])")
+_LABEL_STEMS = ("y", "label", "labels", "target")
 _STRATIFIED = {"KFold": "StratifiedKFold", "ShuffleSplit": "StratifiedShuffleSplit"}
 
 
@@ -91,8 +92,13 @@ def add_strata(program: Program, leak: Leak) -> Rewrite:
 def _labels(program: Program, split: Holdout) -> str:
     first, *others = (part.whole for part in split.parts)
     require(not any(method_name(node) == "pop" for node in ast.walk(split.call)), "it would be popped twice")
-    if len(others) == 1:
-        return program.text(others[0])
+    fits = (fit.site.node for fit in program.analysis.workflow.fits)
+    given = {
+        ast.unparse(labels) for fit in fits if isinstance(fit, ast.Call) and (labels := argument(fit, 1, "y"))
+    }
+    parts = [part for part in split.parts if part.train.id in given or _stem(part.train.id) in _LABEL_STEMS]
+    if others and len(parts) == 1:
+        return program.text(parts[0].whole)
     names = {name for fit in program.analysis.workflow.fits for name in fit.label_names}
     is_frame = isinstance(first, ast.Name) and program.view(Forms).of(first) == "pandas"
     require(not others and is_frame and len(names) == 1, "the labels are not known")

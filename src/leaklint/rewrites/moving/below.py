@@ -14,6 +14,7 @@ from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.tables.holdout import holdout, strata
 from leaklint.rewrites.tables.lineage import Lineage
 from leaklint.rewrites.tables.safety import require_safe
+from leaklint.rewrites.tables.samplers import has_fixed_counts
 from leaklint.rewrites.tables.steps import additions, maker_above
 
 
@@ -47,7 +48,7 @@ def repeat_below(program: Program, leak: Leak) -> Rewrite:
         Lines(program, link.statement).dedented(line) for link in needed for line in replayed(editor, link)
     ]
     editor.insert_after(chain.split.statement, "\n".join(lines))
-    return editor.finish(automatic=True)
+    return editor.finish(automatic=not _has_fixed_counts(chain))
 
 
 def _chain(program: Program, leak: Leak) -> Chain:
@@ -92,7 +93,12 @@ def _move(editor: Editor, chain: Chain) -> Rewrite:
     )
     strangers = [read for read in chain.strangers() if not _redirect(editor, chain, read)]
     gone = {name.id for name in chain.tables if isinstance(name, ast.Name)}
-    return editor.finish(automatic=not strangers and not any(map(program.may_be_read_unseen, gone)))
+    is_sure = not strangers and not _has_fixed_counts(chain)
+    return editor.finish(automatic=is_sure and not any(map(program.may_be_read_unseen, gone)))
+
+
+def _has_fixed_counts(chain: Chain) -> bool:
+    return any(has_fixed_counts(chain.program, link.value) for link in chain.links if link.kind == "sample")
 
 
 def _taken(editor: Editor, chain: Chain, link: Link, new: list[str]) -> list[str]:

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from leaklint.rewrites.moving.row_wise import RowWise
 from leaklint.rewrites.rewrite import Unproven, require
-from leaklint.rewrites.syntax.nodes import method_name, names_in, reads_in, receiver
+from leaklint.rewrites.syntax.nodes import method_name, names_in, reads_in, receiver, root_name
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.syntax.variables import Binding
 from leaklint.rewrites.tables.holdout import Holdout, Part
@@ -47,6 +47,7 @@ class Chain:
         require(program.block(first) is program.block(split.statement), "the split is in another block")
         require(program.index(first) < program.index(split.statement), "the split does not follow")
         self.links.append(self._link(first))
+        require(self.links[0].learners or self.links[0].kind == "sample", "the step cannot be fitted")
         between = program.between(first, split.statement)
         needed = feeding(program, between, split.statement)
         for statement in between:
@@ -86,6 +87,8 @@ class Chain:
             return lane
         if self._depends(node) or any(learner(self.program, inner) for inner in ast.walk(node)):
             return None
+        is_changing = any(map(self.program.variables.is_changed, reads_in(node)))
+        require(not is_changing or self.program.within(node, self.split.call), "reading it changes a table")
         lane = next((lane for lane in self.lanes if self._is_raw(lane, node)), None)
         if lane is None:
             self.lanes.append(lane := Lane(node))
@@ -125,7 +128,9 @@ class Chain:
         for name, lane in zip(names, link.writes, strict=False):
             self.tables[name], lane.latest = lane, name
         fitted = [receiver(found.call) for found in link.learners if found.kind == "step"]
-        self.steps.update(step.id for step in fitted if isinstance(step, ast.Name))
+        self.steps.update(
+            root.id for step in fitted if not isinstance(step, ast.Call) and (root := root_name(step))
+        )
         return link
 
     def _sampled(self, inputs: list[ast.expr], names: list[ast.expr], walk: RowWise[Lane]) -> list[Lane]:
@@ -163,7 +168,8 @@ def feeding(program: Program, statements: list[ast.stmt], last: ast.stmt) -> set
     for statement in reversed(statements):
         names = list(names_in(statement))
         stored = {name.id for name in names if isinstance(name.ctx, ast.Store)}
-        fitted = {ast.unparse(receiver(node)) for node in ast.walk(statement) if method_name(node) == "fit"}
+        steps = (root_name(node) for node in ast.walk(statement) if method_name(node) == "fit")
+        fitted = {step.id for step in steps if step}
         changed = {name.id for name in names if program.variables.is_changed(name)}
         if wanted & (stored | fitted | changed):
             needed.add(statement)

@@ -4,7 +4,7 @@ from leaklint.rewrites.kinds import Strategy
 from leaklint.rewrites.moving.below import move_below, move_neatly
 from leaklint.rewrites.preprocess.full_data import learn_from_training_side
 from leaklint.rewrites.preprocess.in_place import fit_in_place
-from leaklint.rewrites.preprocess.refits import reuse_fitted_step
+from leaklint.rewrites.preprocess.refits import reuse_fitted_step, share_one_scaler
 from leaklint.rewrites.preprocess.shared_code import fill_from_training_side, pass_training_side
 from leaklint.rewrites.preprocess.statistics import learn_from_twin
 from leaklint.rewrites.preprocess.suggestions import suggest_early_split, suggest_training_side
@@ -14,6 +14,7 @@ STRATEGIES: dict[str, tuple[Strategy, ...]] = {
     "LL102": (learn_from_training_side, fit_in_place, suggest_training_side),
     "LL103": (
         reuse_fitted_step,
+        share_one_scaler,
         learn_from_twin,
         fill_from_training_side,
         pass_training_side,

@@ -34,7 +34,7 @@ def _subset(picker: Picker, table: ast.expr) -> str | None:
     """`df[df["age"] > 0]["income"]` and `df["income"].dropna()`, taken from the training rows."""
     program, node = picker.program, table
     while not picker.covers(node):
-        if method_name(node) == "dropna":
+        if method_name(node) in ("dropna", "flatten", "ravel") or _is_flattened(node):
             node = receiver(node)
         elif isinstance(node, ast.Subscript) and picker.covers(_row_key(node)):
             node = node.value.value if isinstance(node.value, ast.Attribute) else node.value
@@ -53,6 +53,12 @@ def _subset(picker: Picker, table: ast.expr) -> str | None:
             names[read.id] = rows if rows.isidentifier() else picker.editor.fresh(f"{read.id}_fit")
             picker.lines += [f"{names[read.id]} = {rows}"] * (not rows.isidentifier())
     return substituted(program, table, {read: names[read.id] for read in reads})
+
+
+def _is_flattened(node: ast.expr) -> bool:
+    return method_name(node) == "reshape" and any(
+        ast.unparse(size) == "-1" for size in getattr(node, "args", [])[:1]
+    )
 
 
 def _row_key(node: ast.Subscript) -> ast.expr:

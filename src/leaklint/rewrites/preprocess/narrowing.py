@@ -8,10 +8,10 @@ from leaklint.rewrites.early.spelling import operand
 from leaklint.rewrites.rewrite import Unproven, require
 from leaklint.rewrites.syntax.editor import Editor, substituted
 from leaklint.rewrites.syntax.lines import Lines
-from leaklint.rewrites.syntax.nodes import arguments, method_name, receiver, same
+from leaklint.rewrites.syntax.nodes import receiver, same
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.tables import vocabulary as known
-from leaklint.rewrites.tables.forms import Forms
+from leaklint.rewrites.tables.forms import Forms, has_columns
 from leaklint.rewrites.tables.learners import Learner, learner, learners_in
 from leaklint.rewrites.tables.steps import name_for
 
@@ -83,20 +83,6 @@ def _function_as_step(editor: Editor, found: Learner, whole: str, fewer: str) ->
         fewer = operand(fewer)
         text = f"({operand(whole)} - {fewer}.mean(axis=0)) / {fewer}.std(axis=0, ddof=0)"
         return text if isinstance(program.parent(found.call), ast.Assign) else f"({text})"
-    require(_has_columns(program, found.data), "a scaler takes no single column")
+    require(has_columns(program, found.data), "a scaler takes no single column")
     made = editor.imported(f"sklearn.preprocessing.{known.STEP_FUNCTIONS[found.name]}", found.call)
     return f"{made}().fit({fewer}).transform({whole})"
-
-
-def _has_columns(program: Program, table: ast.expr) -> bool:
-    """Whether a table surely has two dimensions."""
-    node = program.calls.resolved(table)
-    if isinstance(node, ast.Subscript):
-        key = node.slice.elts[-1] if isinstance(node.slice, ast.Tuple) else node.slice
-        return isinstance(program.calls.resolved(key), ast.List | ast.Slice | ast.ListComp)
-    if isinstance(node, ast.Attribute):
-        return node.attr == "data" or (node.attr == "values" and _has_columns(program, node.value))
-    if method_name(node) in ("to_numpy", "astype", "copy", "fillna") and isinstance(node, ast.Call):
-        return _has_columns(program, receiver(node))
-    is_frame = program.callee(node) in ("pandas.read_csv", "pandas.DataFrame", "pandas.get_dummies")
-    return is_frame or (isinstance(node, ast.Call) and method_name(node) == "drop" and bool(arguments(node)))

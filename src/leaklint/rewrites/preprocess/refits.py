@@ -12,9 +12,11 @@ from leaklint.rewrites.syntax.nodes import arguments, receiver, same
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.syntax.variables import Binding
 from leaklint.rewrites.tables.columns import literal_names
+from leaklint.rewrites.tables.forms import has_columns
 from leaklint.rewrites.tables.learners import Learner, learner, learners_in
 from leaklint.rewrites.tables.lineage import Lineage
 from leaklint.rewrites.tables.steps import constructor, let_pass_new_rows, name_for
+from leaklint.rewrites.tables.vocabulary import STEP_FUNCTIONS
 
 
 def reuse_fitted_step(program: Program, leak: Leak) -> Rewrite:
@@ -29,6 +31,25 @@ def reuse_fitted_step(program: Program, leak: Leak) -> Rewrite:
                 _stop_fitting(editor, refit, twin, name)
             steps.append(receiver(twin.call))
     let_pass_new_rows(editor, steps)
+    return editor.finish(automatic=True)
+
+
+def share_one_scaler(program: Program, leak: Leak) -> Rewrite:
+    """`scale(X_train)` and `scale(X_test)` become one scaler."""
+    editor, own = Editor(program), site_learner(program, leak)
+    twins = [found for found in training_learners(program, leak, own) if found.name == own.name]
+    require(own.name in STEP_FUNCTIONS and len(twins) == 1, "the training side has no such step")
+    twin, statement = twins[0], program.statement(twins[0].call)
+    require(len(arguments(twin.call)) == len(arguments(own.call)) == 1, "the function has settings")
+    require(
+        _runs_before(program, twin.call, own.call) and are_alike(program, twin.data, own.data), "not alike"
+    )
+    require(has_columns(program, twin.data), "a scaler takes no single column")
+    name = editor.fresh("scaler")
+    made = editor.imported(f"sklearn.preprocessing.{STEP_FUNCTIONS[own.name]}", statement)
+    editor.insert_before(statement, f"{name} = {made}()", above_comments=False)
+    editor.replace(twin.call.func, f"{name}.fit_transform")
+    editor.replace(own.call.func, f"{name}.transform")
     return editor.finish(automatic=True)
 
 

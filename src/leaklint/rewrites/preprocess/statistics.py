@@ -32,7 +32,6 @@ def learn_from_twin(program: Program, leak: Leak) -> Rewrite:
     held = table_name(program, own.data)
     if held is None or any(_is_shared(program, b) for b in program.variables.definitions(held)):
         raise Unproven("the code serves both sides")
-    candidates = training_learners(program, leak)
     learners = [
         found
         for found in learners_in(program, statement)
@@ -42,12 +41,15 @@ def learn_from_twin(program: Program, leak: Leak) -> Rewrite:
     tables: dict[ast.expr, str] = {}
     named: dict[str, str] = {}
     for found in learners:
-        twin = _twin(program, found, candidates)
+        twin = _twin(program, found, training_learners(program, leak, found))
         require(
             twin is None or has_same_columns(program, found, twin.data), "the training side has more columns"
         )
         if twin and found.kind == "statistic" and (held_in := _statistic_name(editor, twin, found, named)):
-            editor.replace(found.call, held_in)
+            if ast.unparse(statement) == f"{held_in} = {ast.unparse(found.call)}":
+                editor.discard(statement)
+            else:
+                editor.replace(found.call, held_in)
         elif twin:
             pairs = zip(found.tables, twin.tables, strict=True)
             tables |= {table: _still_there(program, found, table, other) for table, other in pairs}
@@ -70,10 +72,18 @@ def _twin(program: Program, own: Learner, candidates: list[Learner]) -> Learner 
         for found in candidates
         if asks_the_same(found, own) and are_alike(program, found.data, own.data)
     ]
-    places = {(program.statement(found.call), ast.unparse(found.call)) for found in alike}
-    if len({statement for statement, _ in places}) > 1 or len(places) > 1:
-        raise Unproven("the training side takes this statistic more than once")
+    if len({(program.statement(found.call), ast.unparse(found.call)) for found in alike}) > 1:
+        alike = [found for found in alike if _pattern(program, found) == _pattern(program, own)]
+        places = {(program.statement(found.call), ast.unparse(found.call)) for found in alike}
+        require(len(places) == 1, "the training side takes this statistic more than once")
     return alike[0] if alike else None
+
+
+def _pattern(program: Program, found: Learner) -> str:
+    """A learner's statement without the name of its side."""
+    table = table_name(program, found.data)
+    value = getattr(program.statement(found.call), "value", found.call)
+    return re.sub(rf"\b{table.id}\b", "", ast.unparse(value)) if table else ""
 
 
 def has_same_columns(program: Program, own: Learner, training: ast.expr) -> bool:

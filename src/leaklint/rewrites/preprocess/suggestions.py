@@ -2,20 +2,29 @@
 
 import ast
 from collections.abc import Callable
+from typing import cast
 
 from leaklint.checks.leak import Leak
-from leaklint.rewrites.early.sketch import sketch_training_rows, tables_of
+from leaklint.rewrites.early.sketch import sketch_training_rows
 from leaklint.rewrites.preprocess.narrowing import narrow
-from leaklint.rewrites.preprocess.twins import training_name
+from leaklint.rewrites.preprocess.twins import (
+    are_alike,
+    asks_the_same,
+    training_learners,
+    training_lessons,
+    training_name,
+)
 from leaklint.rewrites.rewrite import Rewrite
 from leaklint.rewrites.syntax.editor import Editor, substituted
-from leaklint.rewrites.syntax.nodes import argument, arguments, method_name, reads_in, receiver
+from leaklint.rewrites.syntax.nodes import argument, method_name, receiver
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.tables.carrying import grouped_table
-from leaklint.rewrites.tables.learners import learner
+from leaklint.rewrites.tables.inputs import tables_of
+from leaklint.rewrites.tables.learners import Learner, learner
+from leaklint.rewrites.tables.vocabulary import STEP_FUNCTIONS
 
 # Gives the training side's counterparts of the tables that some names hold.
-Renamer = Callable[[list[ast.Name]], dict[str, str]]
+Renamer = Callable[[list[ast.expr]], dict[str, str]]
 
 
 def suggest_early_split(program: Program, leak: Leak) -> Rewrite:
@@ -24,33 +33,56 @@ def suggest_early_split(program: Program, leak: Leak) -> Rewrite:
 
 
 def suggest_training_side(program: Program, leak: Leak) -> Rewrite:
-    editor = Editor(program)
+    editor, own = Editor(program), learner(program, leak.site.node)
+    twins = [twin for twin in training_learners(program, leak) if own and _mirrors(program, twin, own)]
+    if own and len(twins) == 1:
+        theirs = map(program.text, twins[0].tables)
+        return _narrowed(editor, leak, own.call, dict(zip(own.tables, theirs, strict=True)))
 
-    def counterparts(tables: list[ast.Name]) -> dict[str, str]:
-        names = {table.id: training_name(program, leak, table) for table in tables}
-        known = {table: name for table, name in names.items() if name and name != table}
+    def counterparts(tables: list[ast.expr]) -> dict[str, str]:
+        names = {program.text(table): _counterpart(program, leak, table) for table in tables}
+        known = {table: name for table, name in names.items() if name}
         is_clear = len(set(known.values())) == len(names)
         return known if is_clear else sketch_training_rows(editor, leak, tables)
 
     return _suggest(editor, leak, counterparts)
 
 
+def _mirrors(program: Program, twin: Learner, own: Learner) -> bool:
+    is_alike = are_alike(program, twin.data, own.data) and len(twin.tables) == len(own.tables)
+    return is_alike and asks_the_same(twin, own)
+
+
+def _counterpart(program: Program, leak: Leak, table: ast.expr) -> str | None:
+    """In code that runs for each side, a local name is no more the training side's than the table is."""
+    name = training_name(program, leak, table) if isinstance(table, ast.Name) else None
+    sites = [lesson.site.node for lesson in training_lessons(leak)]
+    is_local = name and program.variables.variable(name, table).scope is not None
+    return None if is_local and leak.site.node in sites else name
+
+
 def _suggest(editor: Editor, leak: Leak, rename: Renamer) -> Rewrite:
-    program = editor.program
-    node, tables = tables_of(program, leak.site.node)
+    node, tables = tables_of(editor.program, leak.site.node)
     names = rename(tables)
-    renamed: dict[ast.AST, str] = {read: names[read.id] for read in tables}
+    return _narrowed(editor, leak, node, {table: names[editor.program.text(table)] for table in tables})
+
+
+def _narrowed(editor: Editor, leak: Leak, node: ast.AST, renamed: dict[ast.AST, str]) -> Rewrite:
+    program = editor.program
 
     def on_training_rows(part: ast.AST) -> str:
         return substituted(program, part, renamed)
 
-    def narrower(table: ast.expr, text: str) -> str | None:
-        return substituted(
-            program, table, {read: names[read.id] for read in reads_in(table) if read.id in names}
-        )
+    def narrower(table: ast.expr, _: str) -> str | None:
+        same_tables = {program.text(old): new for old, new in renamed.items()}
+        parts = (part for part in ast.walk(table) if isinstance(part, ast.expr))
+        own: dict[ast.AST, str] = {
+            part: new for part in parts if (new := same_tables.get(program.text(part)))
+        }
+        return substituted(program, table, own) if own else None
 
     found = learner(program, node)
-    if not all(program.within(read, node) for read in tables):
+    if not all(program.within(read, node) for read in renamed):
         for read, name in renamed.items():
             editor.replace(read, name)
     elif found and found.kind != "function":
@@ -60,6 +92,24 @@ def _suggest(editor: Editor, leak: Leak, rename: Renamer) -> Rewrite:
     return editor.finish(automatic=False)
 
 
+def _by_group(program: Program, call: ast.Call, frame: ast.expr, learned: str) -> str | None:
+    """`groupby(keys)[column].transform(...)`, as a look-up of the training rows' groups."""
+    grouping = next(node for node in ast.walk(receiver(call)) if method_name(node) == "groupby")
+    keys, function = argument(cast(ast.Call, grouping), 0, "by"), argument(call, 0, "func")
+    inner = list(filter(None, (learner(program, node) for node in ast.walk(call))))
+    name = function.value if isinstance(function, ast.Constant) else inner[0].name if inner else None
+    if keys is None or name is None:
+        return None
+    table, figures = program.text(frame), f"{learned}.{name!s}()"
+    found = f"{table}[{program.text(keys)}].map({figures})"
+    if isinstance(keys, ast.List):
+        label = program.quoted("by_group")
+        found = f"{table}.join({figures}.rename({label}), on={program.text(keys)})[{label}]"
+    if not any(method_name(node) == "fillna" for node in ast.walk(function or call)):
+        return found
+    return f"{substituted(program, receiver(call), {grouping: table})}.fillna({found})"
+
+
 def _in_two_steps(editor: Editor, call: ast.AST, on_training_rows: Callable[[ast.AST], str]) -> str | None:
     """A call that both learns and applies, written so that it learns from other rows."""
     if not isinstance(call, ast.Call):
@@ -67,11 +117,8 @@ def _in_two_steps(editor: Editor, call: ast.AST, on_training_rows: Callable[[ast
     program, learned = editor.program, on_training_rows(call)
     qualified, first = program.callee(call), argument(call, 0)
     name = qualified.rpartition(".")[2] or method_name(call)
-    if name == "transform" and (frame := grouped_table(receiver(call))) and isinstance(first, ast.Constant):
-        grouping = next(node for node in ast.walk(call) if method_name(node) == "groupby")
-        assert isinstance(grouping, ast.Call)
-        keys = f"{program.text(frame)}[{program.text(arguments(grouping)[0])}]"
-        return f"{keys}.map({on_training_rows(receiver(call))}.{first.value!s}())"
+    if name == "transform" and (frame := grouped_table(receiver(call))):
+        return _by_group(program, call, frame, on_training_rows(receiver(call)))
     if first is None or not qualified:
         return None
     whole, fewer, callee = program.text(first), on_training_rows(first), program.text(call.func)
@@ -85,7 +132,7 @@ def _in_two_steps(editor: Editor, call: ast.AST, on_training_rows: Callable[[ast
         return f"{whole}.clip({learned}.min(), {learned}.max())"
     if name in ("zscore", "scale"):
         return f"(({whole} - {fewer}.mean(axis=0)) / {fewer}.std(axis=0))"
-    if step := {"minmax_scale": "MinMax", "robust_scale": "Robust", "maxabs_scale": "MaxAbs"}.get(name or ""):
-        made = editor.imported(f"sklearn.preprocessing.{step}Scaler", call)
+    if step := STEP_FUNCTIONS.get(name or ""):
+        made = editor.imported(f"sklearn.preprocessing.{step}", call)
         return f"{made}().fit({fewer}).transform({whole})"
     return None

@@ -1,10 +1,13 @@
 """Finds where the training side goes through the step that a leak repeats on held-out rows."""
 
 import ast
+import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from leaklint.checks.leak import Leak
-from leaklint.rewrites.syntax.nodes import argument, arguments, method_name, root_name
+from leaklint.rewrites.early.division import learned_rows
+from leaklint.rewrites.syntax.nodes import argument, arguments, method_name, receiver, root_name, same
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.tables import vocabulary as known
 from leaklint.rewrites.tables.carrying import carriers
@@ -12,6 +15,8 @@ from leaklint.rewrites.tables.columns import column_key, literal_names
 from leaklint.rewrites.tables.learners import Learner, learner
 from leaklint.rewrites.tables.lineage import is_holdout_call
 from leaklint.workflow.marks import NO_MARKS, Lesson, of_kind
+from leaklint.workflow.rows import Rows
+from leaklint.workflow.trials import Trial
 
 _MOST_STEPS = 40
 
@@ -21,9 +26,14 @@ class Shape(NamedTuple):
 
     key: ast.expr | None  # the last choice of columns
     split_from: ast.AST | None  # the table before its first split
+    literals: list[object]  # of the code that made it, where that is not known to keep rows or to load them
 
 
 def shape(program: Program, table: ast.expr) -> Shape:
+    return program.view(_shape, table)
+
+
+def _shape(program: Program, table: ast.expr) -> Shape:
     node: ast.expr | None = table
     key, whole, last = None, False, None
     for _ in range(_MOST_STEPS):
@@ -37,16 +47,23 @@ def shape(program: Program, table: ast.expr) -> Shape:
                 node, whole = argument(call, index // 2), True
             else:
                 node = program.calls.source(binding)
+        elif method_name(node) == "dropna":
+            node = receiver(node)
         else:
             node = next(iter(carriers(program, node)), None)
     origin = program.variables.definition(last) if isinstance(last, ast.Name) else last
-    return Shape(key, origin if whole else None)
+    is_loaded = program.callee(last).rpartition(".")[2].startswith(("read_", "load", "genfromtxt"))
+    inside = ast.walk(last) if last and not is_loaded else ()
+    literals: list[object] = [inner.value for inner in inside if isinstance(inner, ast.Constant)]
+    return Shape(key, origin if whole else None, literals)
 
 
 def are_alike(program: Program, first: ast.expr, second: ast.expr) -> bool:
     """Whether two tables, one of each side, hold the same columns as far as the code shows."""
     one, other = shape(program, first), shape(program, second)
     if one.split_from and other.split_from and one.split_from is not other.split_from:
+        return False
+    if one.literals != other.literals and not (one.split_from or other.split_from):
         return False
     if one.key is None or other.key is None:
         return one.key is other.key
@@ -56,23 +73,41 @@ def are_alike(program: Program, first: ast.expr, second: ast.expr) -> bool:
 
 def training_lessons(leak: Leak) -> list[Lesson]:
     """What was learned from the training rows alone and reached the model, oldest first."""
+    return _lessons(leak.trials, learned_rows(leak))
+
+
+def _lessons(trials: Sequence[Trial], held: Rows | None) -> list[Lesson]:
     lessons: dict[Lesson, None] = {}
-    for trial in leak.trials:
+    for trial in trials:
         marks = trial.train_marks | (trial.fit.labels.marks if trial.fit else NO_MARKS)
-        own = getattr(leak.cause, "rows", trial.held)
         for lesson in of_kind(marks, Lesson):
-            if lesson.rows.overlaps(trial.train) and not lesson.rows.overlaps(own):
+            if lesson.rows.sources & trial.train.sources and not lesson.rows.overlaps(held or trial.held):
                 lessons[lesson] = None
     return list(lessons)
 
 
-def training_learners(program: Program, leak: Leak) -> list[Learner]:
-    nodes = dict.fromkeys(lesson.site.node for lesson in training_lessons(leak))
+def training_learners(program: Program, leak: Leak, like: Learner | None = None) -> list[Learner]:
+    """Those in the leak's own function. With `like`, only those that choose its columns."""
+    by_key = program.view(_learners_by_key, tuple(leak.trials), learned_rows(leak))
+    found = by_key.get(_key(program, like), []) if like else by_key[None]
     function = program.function(leak.site.node)
-    near = (node for node in nodes if node in program and node is not leak.site.node)
-    return [
-        found for node in near if program.function(node) is function and (found := learner(program, node))
-    ]
+    return [one for one in found if one.call is not leak.site.node and program.function(one.call) is function]
+
+
+def _learners_by_key(
+    program: Program, trials: tuple[Trial, ...], held: Rows | None
+) -> dict[str | None, list[Learner]]:
+    nodes = dict.fromkeys(lesson.site.node for lesson in _lessons(trials, held))
+    everything = [found for node in nodes if node in program and (found := learner(program, node))]
+    by_key: dict[str | None, list[Learner]] = {None: everything}
+    for found in everything:
+        by_key.setdefault(_key(program, found), []).append(found)
+    return by_key
+
+
+def _key(program: Program, found: Learner) -> str:
+    key = shape(program, found.data).key
+    return ast.unparse(key) if key else ""
 
 
 def asks_the_same(first: Learner, second: Learner) -> bool:
@@ -94,7 +129,7 @@ def is_fill(program: Program, node: ast.AST) -> bool:
     names = [found.name for inner in ast.walk(value) if (found := learner(program, inner))]
     is_computed = any(isinstance(inner, ast.BinOp) for inner in ast.walk(value))
     targets = getattr(statement, "targets", [])
-    is_same_place = all(ast.unparse(target) == ast.unparse(call.func.value) for target in targets)  # type: ignore[attr-defined]
+    is_same_place = all(same(target, receiver(call)) for target in targets)
     return bool(names) and set(names) <= known.CENTRES and not is_computed and is_same_place
 
 
@@ -117,8 +152,13 @@ def training_name(program: Program, leak: Leak, held: ast.Name) -> str | None:
             targets = program.parent(binding)
             assert isinstance(targets, ast.Tuple | ast.List)
             return program.text(targets.elts[index - 1])
-    names = [rows.name for trial in leak.trials[:1] for rows in trial.train.lineage() if rows.name]
-    own = getattr(leak.cause, "rows", None)
-    if own and leak.trials and leak.trials[0].split is None:
-        return names[-1] if names else None
-    return names[0] if names else None
+    if not leak.trials:
+        return None
+    trial, learned = leak.trials[0], learned_rows(leak)
+    parts = learned.joined.parts if learned and learned.joined else ()
+    renamed = re.sub("test|val(id)?", "train", held.id)
+    candidates = [renamed, *(part.label for part in parts if part.overlaps(trial.train))]
+    names = [rows.name for rows in trial.train.lineage()]
+    candidates += reversed(names) if trial.split is None else names
+    known = (name for name in candidates if name and name != held.id)
+    return next((name for name in known if program.variables.definitions_at(name, held)), None)

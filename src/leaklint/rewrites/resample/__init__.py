@@ -4,6 +4,7 @@ from leaklint.rewrites.kinds import Strategy
 from leaklint.rewrites.moving.below import move_below, repeat_below
 from leaklint.rewrites.resample.branches import move_branch
 from leaklint.rewrites.resample.by_hand import split_first
+from leaklint.rewrites.resample.functions import move_out_of_function
 from leaklint.rewrites.resample.held_out import keep_held_out_rows
 from leaklint.rewrites.resample.suggestions import suggest_resampling_below
 from leaklint.rewrites.resample.validation import validate_on_real_rows
@@ -13,6 +14,7 @@ STRATEGIES: dict[str, tuple[Strategy, ...]] = {
         move_below,
         repeat_below,
         move_branch,
+        move_out_of_function,
         split_first,
         validate_on_real_rows,
         suggest_resampling_below,

@@ -10,7 +10,7 @@ from leaklint.rewrites.syntax.lines import Lines
 from leaklint.rewrites.syntax.nodes import names_in, same
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.tables.holdout import holdout
-from leaklint.rewrites.tables.samplers import is_aside, sampler_inputs
+from leaklint.rewrites.tables.samplers import has_fixed_counts, is_aside, sampler_inputs
 
 
 def move_branch(program: Program, leak: Leak) -> Rewrite:
@@ -43,4 +43,5 @@ def move_branch(program: Program, leak: Leak) -> Rewrite:
     )
     readers = [read for name in names_in(statement.targets[0]) for read in program.variables.readers(name)]
     is_private = all(program.within(read, branch) or program.within(read, split.call) for read in readers)
-    return editor.finish(automatic=is_private and not any(map(program.may_be_read_unseen, sides)))
+    is_sure = is_private and not has_fixed_counts(program, statement.value)
+    return editor.finish(automatic=is_sure and not any(map(program.may_be_read_unseen, sides)))

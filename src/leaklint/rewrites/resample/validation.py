@@ -11,7 +11,7 @@ from leaklint.rewrites.syntax.editor import Editor
 from leaklint.rewrites.syntax.layout import call_lines
 from leaklint.rewrites.syntax.nodes import argument, names_in
 from leaklint.rewrites.syntax.program import Program
-from leaklint.rewrites.tables.samplers import sampler_inputs
+from leaklint.rewrites.tables.samplers import has_fixed_counts, sampler_inputs
 
 
 def validate_on_real_rows(program: Program, leak: Leak) -> Rewrite:
@@ -37,4 +37,5 @@ def validate_on_real_rows(program: Program, leak: Leak) -> Rewrite:
         program.statement(read) for name in results for read in variables.readers(name) if read not in given
     }
     is_private = all(isinstance(other, ast.Expr) and is_display(program, other) for other in others)
-    return editor.finish(automatic=is_direct and is_private and variables.same_at(share, statement))
+    is_sure = is_direct and is_private and not has_fixed_counts(program, statement.value)
+    return editor.finish(automatic=is_sure and variables.same_at(share, statement))

@@ -124,14 +124,14 @@ class Calls:
         return self.result(*parts) if parts and self.sole_call(self.function(parts[0])) else None
 
     def resolved(self, node: ast.expr) -> ast.expr:
-        """The expression behind a name, or behind an attribute of `self` that is assigned once."""
+        """The expression behind a name, or behind `self.name` or `table[key]` where that is assigned once."""
         seen = set()
         while node not in seen:
             seen.add(node)
             if isinstance(node, ast.Name):
                 node = self.source(self._variables.definition(node)) or node
             elif (
-                isinstance(node, ast.Attribute)
+                isinstance(node, ast.Attribute | ast.Subscript)
                 and len(stores := self._stores.get(ast.unparse(node), [])) == 1
             ):
                 node = self._variables.assigned(stores[0]) or node
@@ -144,4 +144,7 @@ class Calls:
             match node:
                 case ast.Attribute(value=ast.Name(id="self"), ctx=ast.Store()):
                     stores.setdefault(ast.unparse(node), []).append(node)
+                case ast.Subscript(value=ast.Name() as table, ctx=ast.Store()):
+                    if isinstance(self._variables.assigned(self._variables.definition(table)), ast.Dict):
+                        stores.setdefault(ast.unparse(node), []).append(node)
         return stores

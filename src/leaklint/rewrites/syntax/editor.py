@@ -1,6 +1,7 @@
 """Gathers the edits of one rewrite."""
 
 import ast
+import re
 from collections.abc import Mapping
 from itertools import count, pairwise
 
@@ -17,6 +18,8 @@ def substituted(program: Program, node: ast.AST, replacements: Mapping[ast.AST, 
     """The text of a node with other text in place of some nodes. Of nested ones the outer counts."""
     cell = program.cell(node)
     position, end = cell.span(node)
+    for old in replacements:
+        _require_located(program, old)
     inside = [(*cell.span(old), new) for old, new in replacements.items() if program.within(old, node)]
     pieces = []
     for start, stop, new in sorted(inside, key=lambda span: (span[0], -span[1])):
@@ -24,6 +27,13 @@ def substituted(program: Program, node: ast.AST, replacements: Mapping[ast.AST, 
             pieces += [cell.source[position:start], new]
             position = stop
     return "".join([*pieces, cell.source[position:end]])
+
+
+def _require_located(program: Program, node: ast.AST) -> None:
+    """Python 3.11 can misplace the parts of an f-string."""
+    if any(isinstance(outer, ast.JoinedStr) for outer in program.ancestors(node)):
+        spellings = (re.sub(r"[\s()\"']", "", text) for text in (program.text(node), ast.unparse(node)))
+        require(len(set(spellings)) == 1, "its place in the f-string is not known")
 
 
 class Editor:
@@ -53,7 +63,7 @@ class Editor:
         module, name, usual = usual_import(qualified)
         key = qualified if name else module
         if key not in self._imports:
-            bound = usual if self._may_import(usual, key) else self.fresh(alias or usual)
+            bound = usual if self._may_import(usual, key) else self.fresh(alias or name or module)
             self._names.add(bound)
             self._imports[key] = bound
             self._edits.insert(0, import_edit(self.program, module, name, bound, at))
@@ -66,6 +76,7 @@ class Editor:
         return self._is_free(name) or (is_same and name not in self._names)
 
     def replace(self, node: ast.AST, text: str) -> None:
+        _require_located(self.program, node)
         cell = self.program.cell(node)
         if text != cell.text(node):
             self._edits.append(Edit(cell.index, *cell.span(node), text))
@@ -129,6 +140,7 @@ class Editor:
     def replace_statement(self, statement: ast.stmt, code: str) -> None:
         """The comment at its end stays, on the last new line."""
         lines = Lines(self.program, statement)
+        require(lines.stands_alone, "the statement shares its line")
         lost = [comment for comment in lines.comments_inside if comment not in code]
         self.replace(statement, lines.indented("\n".join([*lost, code])).removeprefix(lines.indent))
 

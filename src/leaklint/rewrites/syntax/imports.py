@@ -37,7 +37,7 @@ def usual_import(qualified: str) -> tuple[str, str | None, str]:
 
 def import_edit(program: Program, module: str, name: str | None, bound: str, at: ast.AST) -> Edit:
     """Joins an import of the same module, or else takes its sorted place among the imports above."""
-    imported = f"{name or module}{'' if bound == name else f' as {bound}'}"
+    imported = f"{name or module}{'' if bound == (name or module) else f' as {bound}'}"
     earlier = [
         statement
         for statement in dict.fromkeys(program.statement(alias) for alias in program.aliases)

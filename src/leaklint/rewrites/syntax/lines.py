@@ -29,11 +29,14 @@ class Lines:
         self.trailer = source[last : self.end]  # spaces and a comment, if it stands alone
 
     @property
-    def stands_alone(self) -> bool:
-        """False after `if x:`, a prompt or `%time`, and beside `;`."""
+    def starts_line(self) -> bool:
+        """False after `if x:`, a prompt, `%time` or `;`, and for an `elif`."""
         is_elif = self.cell.source.startswith("elif", self.start + len(self.indent))
-        is_elif &= isinstance(self._statement, ast.If)
-        return not self.indent.strip() and self.trailer.lstrip(" \t;")[:1] in ("", "#") and not is_elif
+        return not self.indent.strip() and not (is_elif and isinstance(self._statement, ast.If))
+
+    @property
+    def stands_alone(self) -> bool:
+        return self.starts_line and self.trailer.lstrip(" \t;")[:1] in ("", "#")
 
     @property
     def comments_start(self) -> int:
@@ -68,7 +71,7 @@ class Lines:
         return text.replace(f"\n{self.indent}", "\n")
 
     def indented(self, code: str) -> str:
-        require(self.stands_alone, "the statement shares its line")
+        require(self.starts_line, "the statement shares its line")
         return "\n".join(self.indent + line if line else "" for line in code.split("\n"))
 
     def before(self, code: str, *, above_comments: bool = True) -> Edit:
@@ -76,6 +79,7 @@ class Lines:
         return Edit(self.cell.index, start, start, self.indented(code) + "\n")
 
     def after(self, code: str) -> Edit:
+        require(self.stands_alone, "the statement shares its line")
         if self.end == len(self.cell.source):
             return Edit(self.cell.index, self.end, self.end, "\n" + self.indented(code))
         return Edit(self.cell.index, self.end + 1, self.end + 1, self.indented(code) + "\n")

@@ -96,6 +96,17 @@ class Outline:
                 return outer
         return None
 
+    def line_opener(self, statement: ast.stmt) -> ast.stmt:
+        """The first statement of a line that holds several."""
+        while True:
+            index = self.index(statement)
+            above = self.block(statement)[index - 1] if index else self.parent(statement)
+            if not isinstance(above, ast.stmt) or self.cell(above) is not self.cell(statement):
+                return statement
+            if statement.lineno != (above.end_lineno if index else above.lineno):
+                return statement
+            statement = above
+
     def function(self, node: ast.AST) -> Function | None:
         return next((outer for outer in self.ancestors(node) if isinstance(outer, Function)), None)
 

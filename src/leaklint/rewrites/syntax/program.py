@@ -6,7 +6,7 @@ import keyword
 import re
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar, TypeVarTuple, cast
 
 from leaklint.analysis import Analysis
 from leaklint.rewrites.syntax.calls import Calls
@@ -14,6 +14,7 @@ from leaklint.rewrites.syntax.outline import Outline
 from leaklint.rewrites.syntax.variables import Binding, Variables
 
 T = TypeVar("T")
+Given = TypeVarTuple("Given")
 _WORD = re.compile(r"[^\W\d]\w*")
 _MAGIC = re.compile(r"^[ \t]*(?:[%!?]|\w+[ \t]*=[ \t]*[%!])(?!%?(?:time|prun)\b).*", re.MULTILINE)
 _READS_ANY_NAME = frozenset({"eval", "exec", "globals", "locals"})
@@ -27,11 +28,12 @@ class Program(Outline):
         self.calls = Calls(self, self.variables)
         self._views: dict[object, Any] = {}
 
-    def view(self, build: Callable[["Program"], T]) -> T:
-        """What `build` makes of this program, worked out once."""
-        if build not in self._views:
-            self._views[build] = build(self)
-        return cast(T, self._views[build])
+    def view(self, build: Callable[["Program", *Given], T], *given: *Given) -> T:
+        """What `build` makes of this program and of any further arguments, worked out once."""
+        key = (build, *given)
+        if key not in self._views:
+            self._views[key] = build(self, *given)
+        return cast(T, self._views[key])
 
     @cached_property
     def aliases(self) -> list[ast.alias]:

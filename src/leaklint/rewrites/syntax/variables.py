@@ -34,6 +34,7 @@ class Variables:
         self._outline = outline
         self._variables: dict[tuple[ast.AST | None, str], Variable] = {}
         self._owners: dict[ast.AST, Variable] = {}
+        self._seen: dict[ast.Name, list[Binding]] = {}
         self._shared: set[tuple[ast.AST | None, str]] = set()
         self._scopes: dict[ast.AST | None, ast.AST | None] = {None: None}
         for node in outline.nodes:
@@ -97,7 +98,9 @@ class Variables:
         return False
 
     def definitions(self, read: ast.Name) -> list[Binding]:
-        return self.definitions_at(read.id, read)
+        if read not in self._seen:
+            self._seen[read] = self.definitions_at(read.id, read)
+        return self._seen[read]
 
     def definitions_at(self, name: str, at: ast.AST) -> list[Binding]:
         """The bindings that a name may have when the statement of `at` starts, latest first."""
@@ -139,7 +142,8 @@ class Variables:
         return found[0] if len(found) == 1 else None
 
     def definition(self, read: ast.Name) -> Binding | None:
-        return self.definition_at(read.id, read)
+        found = self.definitions(read)
+        return found[0] if len(found) == 1 else None
 
     def assigned(self, binding: Binding | None) -> ast.expr | None:
         """The expression that a binding stores: `b` in `x = b` and in `w, x = a, b`."""

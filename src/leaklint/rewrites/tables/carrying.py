@@ -33,7 +33,7 @@ def carriers(program: Program, node: ast.expr) -> list[ast.expr]:
             return [node.operand]
         case ast.IfExp():
             return [node.body, node.orelse]
-        case ast.ListComp(generators=[ast.comprehension(iter=column, ifs=[])]) if _is_one_column(column):
+        case ast.ListComp(generators=[ast.comprehension(iter=column, ifs=[])]) if _is_series(column):
             return [column]
         case ast.Call():
             name = program.callee(node)
@@ -41,9 +41,54 @@ def carriers(program: Program, node: ast.expr) -> list[ast.expr]:
     return []
 
 
-def _is_one_column(node: ast.expr) -> bool:
+def _is_series(node: ast.expr) -> bool:
     """Walking over a frame gives its column names, not its rows."""
     return isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Constant)
+
+
+def is_one_column(program: Program, table: ast.expr) -> bool:
+    """Flattening a wider table would turn its cells into rows."""
+    seen = set()
+    while table not in seen:
+        seen.add(table)
+        table = program.calls.resolved(table)
+        if key := column_key(program, table):
+            return _is_one_key(program, key)
+        if isinstance(table, ast.Attribute) and table.attr not in ("values", "A"):
+            is_own = isinstance(table.value, ast.Name) and table.value.id == "self"
+            return not is_own and table.attr not in {*known.FRAME_ATTRIBUTES, "data", "images"}
+        if isinstance(table, ast.Call) and (listed := argument(table, None, "usecols")):
+            return _is_one_key(program, listed)
+        if method_name(table) in ("dropna", "sort_index", "sort_values"):
+            table = receiver(table)
+        elif len(parts := carriers(program, table)) == 1 and not _may_widen(program, table):
+            table = parts[0]
+    return False
+
+
+def _may_widen(program: Program, node: ast.expr) -> bool:
+    name = method_name(node) or program.callee(node).rpartition(".")[2]
+    return name in (
+        "add_constant",
+        "assign",
+        "get_dummies",
+        "pad_sequences",
+        "predict_proba",
+        "to_categorical",
+    )
+
+
+def _is_one_key(program: Program, key: ast.expr) -> bool:
+    if isinstance(key, ast.Name) and isinstance(
+        program.parent(program.variables.definition(key) or key), ast.For
+    ):
+        return True
+    match program.calls.resolved(key):
+        case ast.Constant() | ast.UnaryOp() | ast.JoinedStr() | ast.List(elts=[ast.Constant() | ast.Name()]):
+            return True
+        case ast.Slice(lower=ast.Constant(value=int(low)), upper=ast.Constant(value=int(high)), step=None):
+            return high == low + 1
+    return False
 
 
 def _tables(program: Program, operands: list[ast.expr]) -> list[ast.expr]:
@@ -59,7 +104,7 @@ def _of_function(program: Program, call: ast.Call, name: str) -> list[ast.expr]:
     if name in known.ROW_WISE_FUNCTIONS or last in known.ROW_KEEPING_FUNCTIONS:
         return [first]
     if name == "numpy.reshape":
-        return [first] if _keeps_first_axis(call.args[1:], first) else []
+        return [first] if _keeps_first_axis(program, call.args[1:], first) else []
     is_joined = last in ("concat", "concatenate") and is_along_columns(call, 1)
     parts = program.variables.resolved(first)
     if (is_joined or last in ("hstack", "column_stack")) and isinstance(parts, ast.List | ast.Tuple):
@@ -84,8 +129,8 @@ def _of_method(program: Program, call: ast.Call) -> list[ast.expr]:
     keeps |= name == "dropna" and is_along_columns(call, 0)
     keeps |= (name in known.STATISTICS or name == "sum") and is_along_columns(call, 0)
     keeps |= name == "apply" and _maps_rows(program, call)
-    keeps |= name == "reshape" and _keeps_first_axis(call.args, owner)
-    keeps |= name in ("ravel", "flatten", "squeeze")  # of one column; more would not fit their labels
+    keeps |= name == "reshape" and _keeps_first_axis(program, call.args, owner)
+    keeps |= name in ("ravel", "flatten", "squeeze") and is_one_column(program, owner)
     if name == "join" and len(arguments(call)) == 1:
         return [owner, *call.args]
     return [owner] if keeps else []
@@ -100,18 +145,18 @@ def grouped_table(node: ast.expr) -> ast.expr | None:
 def _maps_rows(program: Program, call: ast.Call) -> bool:
     """`apply` keeps rows on a column or along rows. On a frame's columns, only if the function does."""
     function = argument(call, 0, "func")
-    if is_along_columns(call, 1) or _is_one_column(receiver(call)) or function is None:
+    if is_along_columns(call, 1) or _is_series(receiver(call)) or function is None:
         return True
     if not isinstance(function, ast.Lambda):
         return program.qualified(function) in known.ROW_WISE_FUNCTIONS
     return bool(carriers(program, function.body))
 
 
-def _keeps_first_axis(sizes: list[ast.expr], table: ast.expr) -> bool:
+def _keeps_first_axis(program: Program, sizes: list[ast.expr], table: ast.expr) -> bool:
     if len(sizes) == 1 and isinstance(sizes[0], ast.Tuple):
         sizes = sizes[0].elts
     if not sizes:
         return False
     first, own = ast.unparse(sizes[0]), ast.unparse(table)
     is_column = first == "-1" and all(is_constant(size, 1) for size in sizes[1:])
-    return is_column or first in (f"len({own})", f"{own}.shape[0]")
+    return (is_column and is_one_column(program, table)) or first in (f"len({own})", f"{own}.shape[0]")

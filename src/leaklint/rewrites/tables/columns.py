@@ -20,6 +20,13 @@ def is_along_columns(call: ast.Call, position: int | None) -> bool:
     return is_last or is_constant(axis, 1) or is_constant(axis, "columns")
 
 
+def is_across_rows(call: ast.Call, position: int | None) -> bool:
+    """Whether a reduction surely takes in the first axis."""
+    axis = argument(call, position, "axis")
+    axes = axis.elts if isinstance(axis, ast.Tuple) else [axis]
+    return axis is None or any(is_constant(one, value) for one in axes for value in (0, "index", None))
+
+
 def drops_columns(call: ast.Call) -> bool:
     if argument(call, None, "index") is not None:
         return False
@@ -52,6 +59,9 @@ def names_columns(program: Program, key: ast.expr, steps: int = _MOST_STEPS) -> 
         if isinstance(loop, ast.Tuple) and isinstance(outer := program.parent(loop), ast.For):
             is_counted = program.callee(outer.iter) == "enumerate" and loop.elts[-1] is binding
             return is_counted and isinstance(outer.iter, ast.Call) and holds(argument(outer.iter, 0))
+        if isinstance(binding, ast.arg) and (function := program.function(binding)):
+            calls = program.calls.every_call(function) if program.parent(binding) is function.args else None
+            return bool(calls) and all(holds(program.calls.passed(call, binding)) for call in calls or [])
         return holds(program.calls.source(binding))
 
     match key:

@@ -4,7 +4,7 @@ import ast
 from functools import cached_property
 from typing import Literal
 
-from leaklint.rewrites.syntax.nodes import argument, method_name, receiver
+from leaklint.rewrites.syntax.nodes import argument, arguments, method_name, receiver
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.syntax.variables import Binding
 from leaklint.rewrites.tables import vocabulary as known
@@ -133,7 +133,7 @@ class Forms:
             return None
         data = argument(call, 0, "X")
         is_dense = data is not None and self.of(data) in ("pandas", "array")
-        if step in known.SPARSE_STEPS or step.lower().endswith("transformer"):
+        if step in known.SPARSE_STEPS or step in ("ColumnTransformer", "make_column_transformer"):
             return "matrix"
         return ("array" if is_dense else "matrix") if step in known.SAFE_STEPS else None
 
@@ -146,3 +146,25 @@ class Forms:
     def _has_lookalikes(self) -> bool:
         packages = {(self._program.origin(alias) or "").partition(".")[0] for alias in self._program.aliases}
         return bool(packages & {"pyspark", "dask", "xarray"})
+
+
+def has_columns(program: Program, table: ast.expr) -> bool:
+    """Whether a table surely has two dimensions."""
+    node = program.calls.resolved(table)
+    binding = program.variables.definition(node) if isinstance(node, ast.Name) else None
+    call, index = program.calls.unpacked(binding) or (None, 0)
+    if (
+        isinstance(call, ast.Call)
+        and is_holdout_call(program, call)
+        and (whole := argument(call, index // 2))
+    ):
+        return has_columns(program, whole)
+    if isinstance(node, ast.Subscript):
+        key = node.slice.elts[-1] if isinstance(node.slice, ast.Tuple) else node.slice
+        return isinstance(program.calls.resolved(key), ast.List | ast.Slice | ast.ListComp)
+    if isinstance(node, ast.Attribute):
+        return node.attr == "data" or (node.attr == "values" and has_columns(program, node.value))
+    if method_name(node) in ("to_numpy", "astype", "copy", "fillna") and isinstance(node, ast.Call):
+        return has_columns(program, receiver(node))
+    is_frame = program.callee(node) in ("pandas.read_csv", "pandas.DataFrame", "pandas.get_dummies")
+    return is_frame or (isinstance(node, ast.Call) and method_name(node) == "drop" and bool(arguments(node)))

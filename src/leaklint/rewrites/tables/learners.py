@@ -6,10 +6,11 @@ from typing import Literal, NamedTuple
 from leaklint.rewrites.syntax.nodes import argument, is_constant, method_name, receiver
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.tables import vocabulary as known
-from leaklint.rewrites.tables.columns import is_along_columns
+from leaklint.rewrites.tables.columns import is_across_rows
 
 _FITTING = frozenset({"fit", "fit_on_texts", "fit_predict", "fit_transform"})
 _NUMBERS = frozenset({"float", "int", "len", "round", "abs", "numpy.sqrt", "numpy.abs", "numpy.maximum"})
+_AXIS_POSITIONS = {"quantile": 1, "corrwith": 1, "corr": None, "cov": None}
 _MOST_STEPS = 12
 
 
@@ -40,7 +41,7 @@ def learner(program: Program, call: ast.AST) -> Learner | None:
         labels = argument(call, 1, "y")
         is_given = labels is not None and labels is not data and not is_constant(labels, None)
         return Learner(call, "step", name, data, labels if is_given else None)
-    if name in known.STATISTICS and not is_along_columns(call, 1 if name == "quantile" else 0):
+    if name in known.STATISTICS and is_across_rows(call, _AXIS_POSITIONS.get(name, 0)):
         other = argument(call, 0, "other") if name in ("corr", "corrwith", "cov") else None
         return Learner(
             call, "statistic", name, receiver(call), None if isinstance(other, ast.Constant) else other
@@ -54,12 +55,12 @@ def _function(call: ast.Call, qualified: str) -> Learner | None:
     if data is None:
         return None
     if name == "zscore" or (package == "sklearn" and name in known.STEP_FUNCTIONS):
-        return None if is_along_columns(call, 1) else Learner(call, "function", name, data)
+        return Learner(call, "function", name, data) if is_across_rows(call, 1) else None
     if qualified in ("min", "max"):
         return Learner(call, "statistic", name, data) if len(call.args) == 1 else None
     if package in ("numpy", "scipy", "statistics") and name in known.STATISTICS and name != "cov":
         axis = 2 if name.endswith(("percentile", "quantile")) else 1
-        return None if is_along_columns(call, axis) else Learner(call, "statistic", name, data)
+        return Learner(call, "statistic", name, data) if is_across_rows(call, axis) else None
     return None
 
 

@@ -2,8 +2,9 @@
 
 import ast
 
-from leaklint.rewrites.syntax.nodes import argument, arguments, method_name, reads_in, same
+from leaklint.rewrites.syntax.nodes import argument, arguments, method_name, reads_in, receiver, same
 from leaklint.rewrites.syntax.program import Program
+from leaklint.rewrites.tables.steps import constructor
 
 SAMPLING = ("fit_resample", "fit_sample")
 
@@ -23,6 +24,16 @@ def sampler_inputs(program: Program, call: ast.AST) -> list[ast.expr]:
     bindings = [program.variables.definition(table) for table in tables if isinstance(table, ast.Name)]
     passed = [program.calls.passed(call, binding) for binding in bindings if isinstance(binding, ast.arg)]
     return [table for table in passed if table] if len(passed) == 2 and all(passed) else []
+
+
+def has_fixed_counts(program: Program, call: ast.AST) -> bool:
+    """Class sizes that were chosen for all rows may be more than the training rows have."""
+    code = program.calls.function(call) or call
+    samplers = [
+        constructor(program, receiver(node)) for node in ast.walk(code) if method_name(node) in SAMPLING
+    ]
+    wishes = [argument(made, None, "sampling_strategy", "ratio") for made in samplers if made]
+    return any(isinstance(program.calls.resolved(wish), ast.Dict | ast.DictComp) for wish in wishes if wish)
 
 
 def _only_wraps(program: Program, call: ast.Call, function: ast.FunctionDef, sampling: ast.AST) -> bool:

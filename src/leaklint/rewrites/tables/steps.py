@@ -107,5 +107,7 @@ def name_for(editor: Editor, step: ast.expr) -> str:
     """A new name for a step that has none: `scaler`, or else `standard_scaler`."""
     made = step_class(editor.program, step) or "Step"
     words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z][a-z]*", made)]
+    if len(words) > 2 and not words[-1].endswith("er") and words[0] != "select":
+        words = ["".join(word[0] for word in words)]
     short = "selector" if words[0] == "select" else words[-1] if words[-1].endswith("er") else "_".join(words)
     return editor.fresh(short, "_".join(words))

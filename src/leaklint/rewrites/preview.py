@@ -1,0 +1,48 @@
+"""The hunks of one rewrite, as `diff_cells` writes them, at a cost that does not grow with the file."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+
+from leaklint.documents.model import Cell, Document, Edit
+
+_NEAR = 12  # edits within this many lines are compared as one stretch, so that a move shows as its shortest
+
+
+def preview(document: Document, edits: Sequence[Edit], context: int) -> str:
+    """`edits` are in order of place."""
+    stretches: list[list[Edit]] = []
+    for edit in edits:
+        cell, last = document.cells[edit.cell], stretches[-1][-1] if stretches else None
+        if last and last.cell == edit.cell and _line(cell, edit.start) - _line(cell, last.end) <= _NEAR:
+            stretches[-1].append(edit)
+        else:
+            stretches.append([edit])
+    hunks = (_hunks(document.cells[stretch[0].cell], stretch, context) for stretch in stretches)
+    return "".join(f"{line}\n" for hunk in hunks for line in hunk)
+
+
+def _line(cell: Cell, offset: int) -> int:
+    return bisect_right(cell.parsed.source.line_starts, offset) - 1
+
+
+def _hunks(cell: Cell, edits: list[Edit], context: int) -> Iterator[str]:
+    starts = cell.parsed.source.line_starts
+    first = max(0, _line(cell, edits[0].start) - context)
+    past = min(len(starts) - 1, _line(cell, edits[-1].end) + context + 1)
+    pieces, position = [], starts[first]
+    for edit in edits:
+        pieces += [cell.source[position : edit.start], edit.text]
+        position = edit.end
+    texts = (
+        cell.source[starts[first] : starts[past]],
+        "".join([*pieces, cell.source[position : starts[past]]]),
+    )
+    old, new = (text.removesuffix("\n").split("\n") if text else [] for text in texts)
+    label = "" if cell.number is None else f"cell {cell.number}, "
+    for group in SequenceMatcher(None, old, new).get_grouped_opcodes(context):
+        yield f"@@ {label}line {cell.first_line + first + group[0][1]} @@"
+        for change, old_start, old_end, new_start, new_end in group:
+            yield from ((" " if change == "equal" else "-") + line for line in old[old_start:old_end])
+            if change != "equal":
+                yield from ("+" + line for line in new[new_start:new_end])
