@@ -11,6 +11,7 @@ from leaklint.rewrites.syntax.program import Program
 from leaklint.workflow.site import Site
 
 _POSITIONS = frozenset({"argmax", "argmin", "idxmax", "idxmin", "nanargmax", "nanargmin"})
+_SEVERAL_POSITIONS = frozenset({"argsort", "argwhere", "flatnonzero", "nonzero", "searchsorted", "where"})
 _REORDERING = ("sort", "curve", "unique", "nlargest", "nsmallest", "query", "drop", "filter", "rank", "where")
 
 
@@ -20,6 +21,7 @@ class Criteria:
         self.parts: list[ast.AST] = []
         self.figures: list[ast.AST] = []  # surely scores, which will be out-of-fold ones
         self.winners: list[ast.AST] = []  # what was picked, which may carry its score along
+        self.strays: list[ast.AST] = []  # uses of the winner's position that cannot be followed
         self.best_scores: dict[ast.Call, ast.Name] = {}  # `max(scores)`, which stays the winner's test score
 
     def add_pick(self, site: Site) -> None:
@@ -36,16 +38,40 @@ class Criteria:
         parent = program.parent(node)
         if isinstance(parent, ast.Call) and method_name(parent) == "index" and node in parent.args:
             node = parent
-        is_aligned = self._is_aligned(node)
-        if isinstance(node, ast.Call) and is_aligned and (series := self._reported_series(node)):
-            self.best_scores[node] = series
-            self._add(series)
+        if self.add_best_score(node):
             return
         self._add(node)
         if not _gives_position(program, node):
             self.winners.append(node)
-        if not (is_aligned and _gives_position(program, node)):
+        if not (_gives_position(program, node) and self._is_aligned(node)):
             self._follow(node, set())
+            if _name_of(program, node) in _POSITIONS | _SEVERAL_POSITIONS:
+                self._check_position(node)
+
+    def _check_position(self, position: ast.AST) -> None:
+        """A position in the out-of-fold series means nothing in any other."""
+        program = self._program
+        for outlet in outlets(program, position):
+            parent = program.parent(outlet)
+            if isinstance(parent, ast.Compare) or program.callee(parent) in ("min", "max", "len"):
+                assert parent is not None
+                for size in (node for node in ast.walk(parent) if program.callee(node) == "len"):
+                    if self._trace.made_of(size):
+                        self._add(size)
+                if not isinstance(parent, ast.Compare) and program.callee(parent) != "len":
+                    self._check_position(parent)
+            elif not any(series for series, _ in self._lookups(outlet)) and not is_only_shown(
+                program, outlet
+            ):
+                self.strays.append(outlet)
+
+    def add_best_score(self, node: ast.AST) -> bool:
+        """Whether a node only reports the best of a series, which can become the score of the winner."""
+        if isinstance(node, ast.Call) and (series := self._reported_series(node)) and self._is_aligned(node):
+            self.best_scores[node] = series
+            self._add(series)
+            return True
+        return False
 
     def _add(self, node: ast.AST) -> None:
         program = self._program
@@ -167,9 +193,13 @@ def _is_lookup(source: ast.expr) -> bool:
     return method_name(source) in ("items", "values", "keys")
 
 
+def _name_of(program: Program, call: ast.AST) -> str:
+    return method_name(call) or program.callee(call).rpartition(".")[2]
+
+
 def _gives_position(program: Program, node: ast.AST) -> bool:
     """Whether a pick gives the winner's position or key, and not its score."""
-    name = method_name(node) or program.callee(node).rpartition(".")[2]
+    name = _name_of(program, node)
     if name in _POSITIONS or name == "index":
         return True
     if not isinstance(node, ast.Call) or name not in ("max", "min") or not argument(node, None, "key"):

@@ -18,6 +18,7 @@ def check_figures(draft: Draft, replay: Replay, criteria: Criteria, *, is_tested
         found = (outlet for value in values for outlet in outlets(program, value))
         return [end for end in found if not any(part in program.ancestors(end) for part in criteria.parts)]
 
+    draft.expect(not criteria.strays, "the winner's position is used in another way")
     branches = [program.statement(p) for p in criteria.parts if isinstance(program.parent(p), ast.If)]
     changed = replay.changed_reads
     chosen = [read for read in changed if any(program.within(read, branch) for branch in branches)]

@@ -4,10 +4,14 @@ import ast
 
 from leaklint.rewrites.choices.replay import Replay
 from leaklint.rewrites.choices.seeds import Seeds
+from leaklint.rewrites.choices.tracing import Trace
 from leaklint.rewrites.folds.draft import Draft
 from leaklint.rewrites.folds.values import COMPREHENSIONS, behind
 from leaklint.rewrites.syntax.nodes import arguments, method_name, root_name
 from leaklint.rewrites.syntax.program import Program
+
+_APPLYING = frozenset({"decision_function", "evaluate", "predict", "predict_proba", "score", "transform"})
+_PLAIN_LIBRARIES = ("numpy.", "pandas.", "scipy.", "sklearn.metrics.", "math.")
 
 
 def check_inputs(draft: Draft, replay: Replay, loads: set[ast.AST]) -> None:
@@ -22,6 +26,9 @@ def check_inputs(draft: Draft, replay: Replay, loads: set[ast.AST]) -> None:
             draft.expect(not _reaches_test_rows(program, seeds, read, loads), "other test values are read")
     for node in twins:
         draft.expect(not seeds.is_filled_later(node), "the test table gets columns of its own")
+        draft.expect(not _goes_to_a_model(program, node), "a model would be scored on its training rows")
+    for node in (node for part in replay.parts for node in ast.walk(part)):
+        draft.expect(not _is_budget(program, trace, node), "a limit on a count depends on the number of rows")
     keys = {seeds.row_key(seed) for seed in seeds.by_call.values()}
     draft.expect(not twins or len(keys) == 1, "the models were fitted on different rows")
     for write in replay.writes:
@@ -32,6 +39,30 @@ def check_inputs(draft: Draft, replay: Replay, loads: set[ast.AST]) -> None:
     )
     for call in (call for found in shared for call in found.seeds):
         draft.expect(not seeds.serves_others(call), "the helper also predicts for other callers")
+
+
+def _is_budget(program: Program, trace: Trace, node: ast.AST) -> bool:
+    """`false_alarms <= 20`."""
+    if not isinstance(node, ast.Compare):
+        return False
+    sides = [node.left, *node.comparators]
+    limits = [getattr(program.calls.resolved(side), "value", None) for side in sides]
+    return any(type(limit) is int and limit > 1 for limit in limits) and any(map(trace.is_score, sides))
+
+
+def _goes_to_a_model(program: Program, table: ast.AST) -> bool:
+    """Whether a table is handed to code that may predict it."""
+    for outer in program.ancestors(table):
+        if isinstance(outer, ast.Call) and not program.within(table, outer.func):
+            function, name = program.calls.function(outer), program.callee(outer)
+            inside = ast.walk(function or outer.func)
+            if any(method_name(node) in _APPLYING for node in (outer, *inside)):
+                return True
+            is_method = not name and method_name(outer) is not None
+            return not (function or is_method or name.startswith(_PLAIN_LIBRARIES) or name.isidentifier())
+        if isinstance(outer, ast.stmt):
+            break
+    return False
 
 
 def _is_looked_up_by(program: Program, table: ast.Name, twins: set[ast.AST]) -> bool:

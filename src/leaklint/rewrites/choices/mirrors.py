@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable
 from typing import Literal
 
 from leaklint.rewrites.folds.chain import RESAMPLING_METHODS
+from leaklint.rewrites.folds.loops import fold_loop
 from leaklint.rewrites.folds.values import bare, is_parameter
 from leaklint.rewrites.syntax.nodes import argument, arguments, method_name, receiver, same
 from leaklint.rewrites.syntax.program import Program
@@ -37,6 +38,13 @@ class Mirrors:
             return self._program.parent(origin) if isinstance(origin, ast.Name) else origin
         token = self._program.view(Lineage).rows(origin)
         return ast.dump(_row_index(token)) if isinstance(token, ast.Subscript) else token
+
+    def set_aside_with(self, held: ast.expr) -> ast.expr:
+        """The table that was split off first, where it was then divided into two held-out sets."""
+        call, index = self._origin(held)
+        whole = _input_of(self._program, call, index) if index is not None else None
+        side = self.row_key(whole) if whole else None
+        return self.set_aside_with(whole) if whole and isinstance(side, Side) and side.held_out else held
 
     def _origin(self, node: ast.expr) -> _Origin:
         program, seen = self._program, set()
@@ -92,9 +100,15 @@ class Mirrors:
         is_located = isinstance(table, ast.Attribute) and table.attr in ("loc", "iloc")
         resolved = self._program.variables.resolved(index)
         is_mask = isinstance(resolved, ast.Compare | ast.UnaryOp) and not names_columns(self._program, index)
-        if is_whole_slice(index) or not (is_located or is_mask or isinstance(index, ast.Slice)):
+        is_picked = is_located or is_mask or isinstance(index, ast.Slice) or self._is_fold(index)
+        if is_whole_slice(index) or not is_picked:
             return None
         return table.value if is_located and isinstance(table, ast.Attribute) else table
+
+    def _is_fold(self, index: ast.expr) -> bool:
+        program = self._program
+        found = fold_loop(program, index) if isinstance(index, ast.Name) else None
+        return bool(found and isinstance(index, ast.Name) and program.variables.definition(index) in found[2])
 
     def _by_shape(self, first: ast.AST, second: ast.AST) -> Likeness:
         program = self._program

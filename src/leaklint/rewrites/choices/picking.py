@@ -60,7 +60,7 @@ def _predicting_calls(picks: list[Pick]) -> set[ast.AST]:
 
 def _echoes(program: Program, picks: list[Pick]) -> list[Pick]:
     """`print(max(scores))` beside a pick is not reported on its own, but must name the same winner."""
-    scores = {score.site.node for pick in picks if pick.varied != "threshold" for score in pick.scores}
+    scores = {score.site.node for pick in picks for score in pick.scores}
     found = [
         pick
         for pick in program.analysis.workflow.picks
@@ -74,7 +74,8 @@ def _echoes(program: Program, picks: list[Pick]) -> list[Pick]:
 class _OutOfFold:
     def __init__(self, program: Program, leak: Leak, picks: list[Pick]) -> None:
         self._program, self._leak = program, leak
-        self._picks = sorted([*picks, *_echoes(program, picks)], key=lambda pick: pick.site.tick)
+        self._echoes = _echoes(program, picks)
+        self._picks = sorted(picks, key=lambda pick: pick.site.tick)
         self._draft = Draft(program)
         picked = [score for pick in self._picks for score in pick.scores]
         self._scores = [leak.cause] if isinstance(leak.cause, Score) else picked
@@ -85,6 +86,10 @@ class _OutOfFold:
     def at_picks(self) -> Rewrite:
         for site in {pick.site.node: pick.site for pick in self._picks}.values():
             self._criteria.add_pick(site)
+        for pick in {pick.site.node: pick for pick in self._echoes}.values():
+            # The top of a curve is a metric of its own, such as KS.
+            if not self._criteria.add_best_score(pick.site.node) and pick.varied != "threshold":
+                self._criteria.add_pick(pick.site)
         return self._write()
 
     def at_callers(self) -> Rewrite:
@@ -109,6 +114,7 @@ class _OutOfFold:
         series = list(criteria.best_scores.values())
         replay = Replay(draft, self._seeds, self._trace, criteria.parts, series)
         loads = {source.site.node for trial in self._leak.trials for source in trial.held.sources}
+        draft.expect(not self._varies_the_split, "each candidate has other test rows")
         check_inputs(draft, replay, loads)
         check_figures(draft, replay, criteria, is_tested_later=self._is_tested_later)
         prefix = "oof" if self._leak.code == "LL303" else "cv"
@@ -122,6 +128,12 @@ class _OutOfFold:
         if container_of(self._program, scores) == "dict":
             return f"{scores.id}[{name}({folded}, key={folded}.get)]"
         return f"{scores.id}[{self._draft.imported(f'numpy.arg{name}', extreme)}({folded})]"
+
+    @property
+    def _varies_the_split(self) -> bool:
+        rounds = {score.site.loops[-1] for score in self._scores if score.site.loops}
+        splits = (trial.split for trial in self._leak.trials if trial.split)
+        return self._leak.code == "LL301" and any(rounds.intersection(split.site.loops) for split in splits)
 
     @property
     def _is_tested_later(self) -> bool:

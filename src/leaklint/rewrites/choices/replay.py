@@ -11,6 +11,8 @@ from leaklint.rewrites.rewrite import require
 from leaklint.rewrites.syntax.editor import substituted
 from leaklint.rewrites.syntax.nodes import method_name
 
+_MOST_COPIED_LINES = 16
+
 
 class Replay:
     """`criteria` are the expressions that decide. `also_kept` are reads in them that keep their value too."""
@@ -33,6 +35,8 @@ class Replay:
         self._fixed = self._spread({write for write in self.writes if not self._can_copy(write)})
         self._copied: set[Write] = set()
         self._outside = self._find_copies(set(also_kept))
+        lines = (self._program.text(part).count("\n") + 1 for write in self._copied for part in write.parts)
+        require(sum(lines) <= _MOST_COPIED_LINES, "too much code would stand there twice")
         self._names: dict[str, str] = {}
 
     def _join(self) -> dict[Write, set[Write]]:

@@ -14,7 +14,7 @@ from leaklint.rewrites.rewrite import Unproven, require
 from leaklint.rewrites.syntax.lines import Lines
 from leaklint.rewrites.syntax.nodes import argument, arguments, method_name, reads_in, receiver, root_name
 from leaklint.rewrites.tables.forms import Forms
-from leaklint.workflow.events import Fit, Prediction
+from leaklint.workflow.events import Prediction
 
 _PREDICTING = ("predict", "predict_proba", "predict_log_proba", "decision_function")
 _CLONEABLE = (
@@ -36,6 +36,11 @@ class Seed(NamedTuple):
     labels: ast.expr
 
 
+def _is_held_out(prediction: Prediction) -> bool:
+    fit, rows = prediction.fit, prediction.features.rows
+    return bool(fit and rows and prediction.site.node is not fit.site.node and not fit.rows.overlaps(rows))
+
+
 def _callers(prediction: Prediction) -> tuple[ast.AST, ...]:
     return tuple(site.node for site in (prediction.site, *prediction.site.callers()))
 
@@ -47,13 +52,26 @@ class Seeds:
         self._callers = set(map(_callers, predictions))
         self._hoisted: dict[tuple[ast.stmt, str], str] = {}
         self._before_sampling = Leftovers(draft, [], [], [])
-        for prediction in predictions:
-            fit, rows = prediction.fit, prediction.features.rows
-            if fit and rows and prediction.site.node is not fit.site.node and not fit.rows.overlaps(rows):
-                self._add(prediction.site.node, fit)
+        for prediction in filter(_is_held_out, predictions):
+            self._add(prediction)
         require(self.by_call, "no prediction of the test rows is known")
+        held = {prediction.features.rows for prediction in filter(_is_held_out, predictions)}
+        self.known: dict[ast.AST, list[Prediction]] = {}  # every call that predicts the same test rows
+        for prediction in filter(_is_held_out, self._program.analysis.workflow.predictions):
+            if prediction.features.rows in held:
+                self.known.setdefault(prediction.site.node, []).append(prediction)
 
-    def _add(self, call: ast.AST, fit: Fit) -> None:
+    def take(self, node: ast.AST) -> bool:
+        """Whether a node predicts the test rows. From then on it is one of the seeds."""
+        if node not in self.by_call:
+            for prediction in self.known.get(node, ()):
+                self._callers.add(_callers(prediction))
+                self._add(prediction)
+        return node in self.by_call
+
+    def _add(self, prediction: Prediction) -> None:
+        call, fit = prediction.site.node, prediction.fit
+        assert fit is not None
         draft, program, fitting = self._draft, self._program, fit.site.node
         if not (
             isinstance(call, ast.Call)
@@ -83,11 +101,21 @@ class Seeds:
         )
         draft.expect(not fit.rows.source.timed, "folds would ignore the order in time")
         draft.expect(not any(cut.split.grouped for cut in fit.rows.cuts), "folds would ignore the groups")
+        draft.expect(self._is_whole_model(receiver(call), receiver(fitting)), "only a part was fitted there")
         seed = self.by_call.setdefault(call, Seed(call, fitting, rows, labels))
         is_same = seed.fit is fitting or (
             same_value(program, seed.rows, rows) and same_value(program, seed.labels, labels)
         )
         draft.expect(is_same, "the models were fitted on different rows")
+
+    def _is_whole_model(self, applied: ast.expr, fitted: ast.expr) -> bool:
+        """False for a step taken out of a pipeline, and for a pipeline put together from fitted steps."""
+        program = self._program
+        made, fitted = program.calls.resolved(applied), program.calls.resolved(fitted)
+        is_pipeline = program.callee(fitted).endswith(("Pipeline", "make_pipeline"))
+        if is_pipeline or "best_estimator_" in ast.unparse(made):
+            return not isinstance(made, ast.Subscript) and "steps" not in ast.unparse(made).partition("(")[0]
+        return not program.callee(made).endswith(("Pipeline", "make_pipeline"))
 
     def _made(self, made: ast.AST) -> list[ast.AST]:
         inside = behind(self._program, made) if made in self._program else ()

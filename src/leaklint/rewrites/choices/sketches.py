@@ -11,9 +11,10 @@ from leaklint.rewrites.syntax.nodes import argument, arguments, method_name, rea
 from leaklint.rewrites.syntax.program import Program
 from leaklint.workflow.events import Pick, Score
 from leaklint.workflow.site import Site
-from leaklint.workflow.trials import Trial
 
-_TEST = re.compile(r"test|(?<![a-z])te?st?(?![a-z])|(?<![a-z])te(?![a-z])", re.IGNORECASE)
+_TEST = re.compile(
+    r"(?<![a-z])(test(ing)?|te|tst)(?![a-z])|(?<=[xy])test|test(?=[xy]|set|loader|data)", re.IGNORECASE
+)
 
 
 def sketch_training_rows(program: Program, leak: Leak) -> Rewrite:
@@ -35,15 +36,16 @@ def sketch_validation_rows(program: Program, leak: Leak) -> Rewrite:
     """Puts validation rows where the test rows enter the code that chooses."""
     cause, draft = leak.cause, Draft(program)
     scores = cause.scores if isinstance(cause, Pick) else [cause] if isinstance(cause, Score) else []
-    require(scores and leak.trials, "nothing is chosen by score")
-    trial = leak.trials[0]
+    require(scores, "nothing is chosen by score")
+    trial = next(iter(leak.trials), None)
+    held = trial.held.label if trial else None
     sites = [site for score in scores for site in (*(each.site for each in score.predictions), score.site)]
-    reads = _test_reads(program, sites, trial) or _test_reads(program, [leak.site], trial)
+    reads = _test_reads(program, sites, held) or _test_reads(program, [leak.site], held)
     for read in reads:
         draft.replace(read, _renamed(read.id, "val"))
     first = min(map(program.statement, reads), key=program.position, default=leak.site.statement)
     top = program.loops(first)[-1] if program.loops(first) else first
-    train = f"`{trial.train.label}`" if trial.train.label else "the training rows"
+    train = f"`{trial.train.label}`" if trial and trial.train.label else "the training rows"
     names = ", ".join(dict.fromkeys(f"`{_renamed(read.id, 'val')}`" for read in reads)) or "validation rows"
     draft.comment_on(
         top, f"Cut {names} from {train} before fitting, and choose on them; score the test rows last"
@@ -51,7 +53,7 @@ def sketch_validation_rows(program: Program, leak: Leak) -> Rewrite:
     return draft.finish(automatic=False)
 
 
-def _test_reads(program: Program, sites: list[Site], trial: Trial) -> list[ast.Name]:
+def _test_reads(program: Program, sites: list[Site], held: str | None) -> list[ast.Name]:
     """The names through which test rows enter: at each site, in a loop around it, or at a caller."""
     found: dict[ast.Name, None] = {}
     for site in {site.node: site for site in sites}.values():
@@ -60,21 +62,28 @@ def _test_reads(program: Program, sites: list[Site], trial: Trial) -> list[ast.N
                 continue
             code = [stop.node, *(loop.iter for loop in program.loops(stop.node) if isinstance(loop, ast.For))]
             reads = [
-                read for part in code for read in reads_in(part) if _names_test_rows(program, read, trial)
+                read for part in code for read in reads_in(part) if _names_test_rows(program, read, held)
             ]
+            reads = [read for read in reads if not _is_result(program, read, sites)]
             if reads:
                 found |= dict.fromkeys(reads)
                 break
     return list(found)
 
 
-def _names_test_rows(program: Program, read: ast.Name, trial: Trial) -> bool:
+def _names_test_rows(program: Program, read: ast.Name, held: str | None) -> bool:
     binding = program.variables.definition(read)
     if isinstance(binding, ast.FunctionDef | ast.alias | ast.arg):
         return False
     value = program.variables.assigned(binding)
     is_result = value is not None and any(_is_prediction(node) for node in behind(program, value))
-    return not is_result and (read.id == trial.held.label or _TEST.search(read.id) is not None)
+    return not is_result and (read.id == held or _TEST.search(read.id) is not None)
+
+
+def _is_result(program: Program, read: ast.Name, sites: list[Site]) -> bool:
+    """Whether a name was computed by the code whose inputs are being replaced."""
+    made_by = set(map(program.statement, program.variables.definitions(read)))
+    return any(site.statement in made_by for site in sites)
 
 
 def _is_prediction(node: ast.AST) -> bool:

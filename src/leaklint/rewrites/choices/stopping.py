@@ -1,10 +1,10 @@
 """Lets early stopping watch validation rows that are cut from the training rows."""
 
 import ast
+from itertools import chain, count
 from typing import NamedTuple
 
 from leaklint.checks.leak import Leak
-from leaklint.rewrites.choices.mirrors import Mirrors
 from leaklint.rewrites.choices.outlets import is_called_a_test_figure, outlets
 from leaklint.rewrites.folds.chain import Step, route, steps_behind
 from leaklint.rewrites.folds.draft import Draft
@@ -16,12 +16,22 @@ from leaklint.rewrites.syntax.layout import call_lines
 from leaklint.rewrites.syntax.lines import Lines
 from leaklint.rewrites.syntax.nodes import argument, arguments, has_unpacking, is_constant, method_name, same
 from leaklint.rewrites.syntax.program import Program
+from leaklint.rewrites.tables.holdout import is_shuffled, strata
 from leaklint.rewrites.tables.lineage import is_holdout_call
 from leaklint.workflow.events import Pick
 
 _WATCHED = ("eval_set", "validation_data", "evals", "valid_sets")
 _DATA_SETS = frozenset({"DMatrix", "QuantileDMatrix", "Dataset", "Pool"})
-_PER_ROW = ("weight", "sample_weight", "eval_sample_weight", "group", "group_id", "qid", "base_margin")
+_PER_ROW = (
+    "weight",
+    "sample_weight",
+    "eval_sample_weight",
+    "sample_weight_val",
+    "group",
+    "group_id",
+    "qid",
+    "base_margin",
+)
 _BY_SIZE = ("init_score", "steps_per_epoch", "validation_steps")
 _TENSORS = (
     "tensorflow.constant",
@@ -48,8 +58,8 @@ def stop_on_validation_rows(program: Program, leak: Leak) -> Rewrite:
         raise Unproven("training is not stopped by a library")
     is_function = method_name(call) == "train" or program.callee(call).endswith(".train")
     watched = argument(call, 3 if is_function else None, *_WATCHED)
-    if watched is None:
-        raise Unproven("no rows are watched")
+    pair = [given for keyword in ("X_val", "y_val") if (given := argument(call, None, keyword))]
+    require(watched or len(pair) == 2, "no rows are watched")
     draft = Draft(program)
     trained = _trained(program, call, is_function)
     for options in filter(None, (call, trained.made)):
@@ -57,7 +67,12 @@ def stop_on_validation_rows(program: Program, leak: Leak) -> Rewrite:
     draft.expect(not has_unpacking(call) and runs_in_place(program, call), "the call is not written out")
     _check_tables(draft, trained, call)
     _check_reports(draft, leak, cause)
-    _Stopping(draft, leak, call, trained).rewrite(watched)
+    stopping = _Stopping(draft, leak, call, trained)
+    if watched:
+        stopping.watch_listed(watched)
+    else:
+        stopping.watch_pair(pair)
+    stopping.insert_lines()
     return draft.done()
 
 
@@ -115,15 +130,19 @@ class _Stopping:
         self._statement = self._program.statement(call)
         self._lines: list[str] = []
         self._sets: dict[bool, str] = {}  # the new data sets, by whether they are watched
-
-    def rewrite(self, watched: ast.expr) -> None:
-        draft, program, trained = self._draft, self._program, self._trained
         self._fit, self._validation = self._split()
         if trained.given:
             draft.replace(trained.given, self._new_set(trained, is_watched=False))
         else:
             for old, new in zip(trained[:2], self._fit, strict=True):
                 draft.replace(old, new)
+
+    def watch_pair(self, pair: list[ast.expr]) -> None:
+        for old, new in zip(pair, self._validation, strict=True):
+            self._draft.replace(old, new)
+
+    def watch_listed(self, watched: ast.expr) -> None:
+        draft, program = self._draft, self._program
         listing = program.variables.resolved(watched)
         edits = self._edits_within(listing)
         require(edits, "the watched rows are not written out")
@@ -132,8 +151,10 @@ class _Stopping:
                 draft.replace(node, text)
         else:
             self._inline(watched, listing, edits)
+
+    def insert_lines(self) -> None:
         if self._lines:
-            draft.insert_before(self._statement, "\n".join(self._lines))
+            self._draft.insert_before(self._statement, "\n".join(self._lines))
 
     def _inline(self, name: ast.expr, listing: ast.expr, edits: dict[ast.AST, str]) -> None:
         """The list was made before the validation rows exist, so it is written out in the call."""
@@ -172,14 +193,7 @@ class _Stopping:
         return isinstance(inner, ast.List | ast.Tuple | ast.Constant) or bool(_data_set(self._program, node))
 
     def _is_watched(self, table: Table) -> bool:
-        program, trained = self._program, self._trained
-        if same_value(program, table.rows, trained.rows):
-            return False
-        is_alike = program.view(Mirrors).of(table.rows, trained.rows) or not steps_behind(
-            program, trained.rows
-        )
-        self._draft.expect(is_alike, "the watched rows are prepared in another way")
-        return True
+        return not same_value(self._program, table.rows, self._trained.rows)
 
     def _new_set(self, table: Table, *, is_watched: bool) -> str:
         draft, made = self._draft, table.made
@@ -214,7 +228,10 @@ class _Stopping:
                 before.source(table, self._statement) for table in (sampler.rows, sampler.labels) if table
             ]
         features = "x" if tables[0].startswith("x") else "X"
-        names = [draft.fresh(f"{table}_{side}") for table in (features, "y") for side in ("fit", "val")]
+        wishes = [f"{table}_{side}" for table in (features, "y") for side in ("fit", "val")]
+        endings = chain([""], (f"_{number}" for number in count(2)))
+        ending = next(end for end in endings if not any(program.is_taken(wish + end) for wish in wishes))
+        names = [draft.fresh(wish + ending) for wish in wishes]
         splitter = draft.imported("sklearn.model_selection.train_test_split", self._statement)
         indent = Lines(program, self._statement).indent
         self._lines.append(
@@ -237,16 +254,17 @@ class _Stopping:
         """The validation rows are cut as the test rows were."""
         split = next((trial.split for trial in self._leak.trials if trial.split), None)
         options = [f"test_size={VALIDATION_SHARE}"]
-        is_timed = any(trial.train.source.timed for trial in self._leak.trials)
-        if is_timed or (split and not split.shuffled and split.kind in ("holdout", "span")):
-            return [*options, "shuffle=False"]
+        sources = [trial.train.source for trial in self._leak.trials]
         node = split.site.node if split else None
-        is_call = (
-            isinstance(node, ast.Call) and node in self._program and is_holdout_call(self._program, node)
-        )
-        seed = argument(node, None, "random_state") if is_call and isinstance(node, ast.Call) else None
-        strata = argument(node, None, "stratify") if is_call and isinstance(node, ast.Call) else None
-        if strata and isinstance(node, ast.Call) and any(same(strata, given) for given in node.args[1:]):
+        is_call = node is not None and node in self._program and is_holdout_call(self._program, node)
+        call = node if is_call and isinstance(node, ast.Call) else None
+        is_opaque = split and split.kind == "holdout" and not call and sources[0].kind == "unknown"
+        self._draft.expect(not is_opaque, "the training rows may be resampled or ordered")
+        is_ordered = (call and not is_shuffled(call)) or (split and split.kind == "span")
+        if is_ordered or any(source.timed for source in sources):
+            return [*options, "shuffle=False"]
+        seed = argument(call, None, "random_state") if call else None
+        if call and any(same(strata(call), given) for given in call.args[1:]):
             options.append(f"stratify={labels}")
         is_usable = seed and not is_constant(seed, None) and holds_at(self._program, seed, self._statement)
         return [*options, f"random_state={self._program.text(seed) if seed and is_usable else 0}"]

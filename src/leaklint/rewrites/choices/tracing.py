@@ -44,7 +44,7 @@ class Trace:
             return isinstance(node, ast.Name) and program.variables.variable(node.id, node).scope is helper
 
         def is_leaf(node: ast.AST) -> bool:
-            if node in self._seeds.by_call:
+            if self._seeds.take(node):
                 found.seeds.append(node)
                 return True
             if self._is_left_to_helper(node):
@@ -64,7 +64,7 @@ class Trace:
         return any(write.kind == "function" and write.statement is function for write in self._made_of)
 
     def _predicts(self, function: ast.AST) -> bool:
-        return any(self._program.within(call, function) for call in self._seeds.by_call)
+        return any(self._program.within(call, function) for call in self._seeds.known)
 
     def _is_left_to_helper(self, node: ast.AST) -> bool:
         """Whether an argument goes to a helper that fits on it, or that will no longer read it."""

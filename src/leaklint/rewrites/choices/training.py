@@ -1,6 +1,7 @@
 """Fits a model or a search on the training side, where it was fitted on the test rows too."""
 
 import ast
+import re
 from collections.abc import Hashable
 
 from leaklint.checks.leak import Leak
@@ -17,6 +18,7 @@ from leaklint.rewrites.tables.lineage import Lineage, is_holdout_call
 from leaklint.workflow.events import Fit, Pick, Score
 from leaklint.workflow.trials import Trial
 
+_OTHER_SIDE = re.compile(r"(?<![a-z])(test|val|valid|validation|dev|holdout)(?![a-z])", re.IGNORECASE)
 _ROW_KEYWORDS = ("X", "x", "y", "sample_weight", "groups")
 _SIZE_KEYWORDS = ("steps_per_epoch", "group", "qid", "base_margin", "init_score")
 
@@ -40,7 +42,7 @@ def fit_on_training_side(program: Program, leak: Leak) -> Rewrite:
     if isinstance(caller := leak.site.caller and leak.site.caller.node, ast.Call) and caller in program:
         tables = _at_caller(program, tables, caller)
     names = _visible_names(draft, tables[0], trial)
-    side = _training_side(program, held, names)
+    side = _training_side(draft, held, names)
     mirrors = program.view(Mirrors)
     draft.expect(mirrors.of(tables[0], held), "the test rows are prepared in another way")
     on_side = [name for name in names if mirrors.row_key(name) == side]
@@ -94,12 +96,16 @@ def _move_up(draft: Draft, split: ast.stmt, call: ast.AST, fit: ast.AST) -> None
     draft.remove(split)
 
 
-def _training_side(program: Program, held: ast.expr, names: list[ast.Name]) -> Hashable:
+def _training_side(draft: Draft, held: ast.expr, names: list[ast.Name]) -> Hashable:
     """The rows of the earliest table that mirrors the test rows."""
-    mirrors = program.view(Mirrors)
-    for read in [held, *reads_in(held)]:
+    program, mirrors = draft.program, draft.program.view(Mirrors)
+    for read in [*map(mirrors.set_aside_with, reads_in(held)), held]:
         for name in names:
             if mirrors.of(read, name) == mirrors.of(name, read) == "mirror":
+                draft.expect(not _OTHER_SIDE.search(name.id), "these rows are not meant for training")
+                sides = [side for side in (read, name) if isinstance(side, ast.Name)]
+                changes = {len(program.variables.variable(side.id, side).changes) for side in sides}
+                draft.expect(len(changes) == 1, "only one side is changed")
                 return mirrors.row_key(name)
     raise Unproven("no name holds the training side")
 

@@ -26,10 +26,10 @@ def prefix_grid(draft: Draft, grid: ast.expr) -> None:
     lists = [
         node
         for node in made
-        if isinstance(node, ast.List | ast.ListComp)
-        and any(inner in tables for inner in map(program.variables.resolved, _entries(node)))
+        if isinstance(node, ast.List | ast.ListComp) or method_name(node) == "append"
+        if any(inner in tables for inner in map(program.variables.resolved, _entries(node)))
     ]
-    is_list = program.variables.resolved(grid) in lists
+    is_list = isinstance(program.calls.resolved(grid), ast.List | ast.ListComp | ast.Tuple)
     draft.expect(tables and (is_list or not lists), "the grid may be a dict or a list")
     renamed = f"f{draft.quoted(PREFIX + '{key}')}"
     if is_list:
@@ -39,8 +39,8 @@ def prefix_grid(draft: Draft, grid: ast.expr) -> None:
         draft.wrap(grid, f"{{{renamed}: values for key, values in {bracket[:1]}", f"{bracket[1:]}.items()}}")
 
 
-def _entries(node: ast.List | ast.ListComp) -> list[ast.expr]:
-    return node.elts if isinstance(node, ast.List) else [node.elt]
+def _entries(listing: ast.AST) -> list[ast.expr]:
+    return [inner for inner in ast.iter_child_nodes(listing) if isinstance(inner, ast.expr)]
 
 
 def _own_literal(program: Program, grid: ast.expr) -> ast.expr | None:

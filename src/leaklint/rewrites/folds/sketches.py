@@ -54,16 +54,18 @@ def _ready_made(draft: Draft, leak: Leak, at: ast.AST) -> str | None:
         return None
     if method in ("fit", "fit_transform") and cause.kind not in ("model", "categories"):
         step = program.text(receiver(node))
+    elif "compare" in cause.purposes:
+        return None
     elif "fill" in cause.purposes:
         strategy = draft.quoted(_STRATEGIES.get(method or "", "mean"), at)
         step = f"{draft.imported('sklearn.impute.SimpleImputer', at)}(strategy={strategy})"
     elif "scale" in cause.purposes:
         name = "MinMaxScaler" if method in ("min", "max") else "StandardScaler"
         step = f"{draft.imported(f'sklearn.preprocessing.{name}', at)}()"
-    elif cause.kind == "model" and method == "fit" and "select" in cause.purposes:
+    elif cause.kind == "model" and method == "fit" and _ranks_columns(program):
         chooser = draft.imported("sklearn.feature_selection.SelectFromModel", at)
         return f"{chooser}({program.text(receiver(node))})"
-    elif name := _BY_KIND.get("selection" if "select" in cause.purposes else cause.kind, ""):
+    elif name := _BY_KIND.get("selection" if _selects_by_label(cause) else cause.kind, ""):
         step = f"{draft.imported(name, at)}()"
     else:
         return None
@@ -73,6 +75,15 @@ def _ready_made(draft: Draft, leak: Leak, at: ast.AST) -> str | None:
     columns = f"[{program.text(key)}]" if isinstance(key, ast.Constant) else program.text(key)
     maker = draft.imported("sklearn.compose.make_column_transformer", at)
     return f"{maker}(({step}, {columns}), remainder={draft.quoted('passthrough', at)})"
+
+
+def _ranks_columns(program: Program) -> bool:
+    words = {getattr(node, "attr", None) or getattr(node, "id", None) for node in program.nodes}
+    return not words.isdisjoint({"SelectFromModel", "feature_importances_"})
+
+
+def _selects_by_label(lesson: Lesson) -> bool:
+    return "select" in lesson.purposes and (lesson.supervised or lesson.relates)
 
 
 def _written_columns(program: Program, statement: ast.stmt) -> ast.expr | None:
@@ -102,9 +113,8 @@ def _into_loop(draft: Draft, leak: Leak, fit: ast.AST | None) -> None:
     table = _learned_from(program, leak.site.node)
     picked: dict[ast.AST, str] = {}
     node = leak.site.node
-    labels = (
-        argument(node, 1, "y") if isinstance(node, ast.Call) and "fit" in (method_name(node) or "") else None
-    )
+    is_fit = "fit" in (method_name(node) or "")
+    labels = argument(node, 1, "y") if isinstance(node, ast.Call) and is_fit else None
     for each in filter(None, (table, labels)):
         by_position = ".iloc" if program.view(Forms).of(each) not in ("array", "matrix") else ""
         picked[each] = f"{as_operand(each, program.text(each))}{by_position}[{positions}]"
