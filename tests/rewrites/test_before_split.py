@@ -263,4 +263,7 @@ def test_rows_that_keras_validates_on_are_left_out():
         X = StandardScaler().fit_transform(df[["age"]])
         print(Sequential().fit(X, df["churned"], validation_split=0.2).history["val_loss"])
     """
-    assert '.fit(df[["age"]].iloc[: int(len(df) * (1 - 0.2))])' in fixed(source)
+    assert (
+        'n_train = int(len(df) * (1 - 0.2))\nscaler = StandardScaler().fit(df[["age"]].iloc[:n_train])'
+        in fixed(source)
+    )

@@ -1,6 +1,7 @@
 """Chooses the way to pick the training rows that fits how a leak's rows are divided."""
 
 import ast
+from itertools import islice
 
 from leaklint.checks.leak import Leak
 from leaklint.rewrites.early.division import first_cut, leaks_by_split, learned_rows, training_cuts
@@ -19,7 +20,7 @@ from leaklint.rewrites.syntax.editor import Editor
 from leaklint.rewrites.syntax.nodes import argument, method_name
 from leaklint.rewrites.tables.lineage import Lineage
 
-_MOST_PEERS = 4
+_MOST_PEERS = 8  # that are tried as the place for a line which all share
 
 
 def picker_for(editor: Editor, leak: Leak, table: ast.expr) -> tuple[Picker, ast.AST]:
@@ -38,7 +39,8 @@ def picker_for(editor: Editor, leak: Leak, table: ast.expr) -> tuple[Picker, ast
     require(program.calls.home(statement) is program.calls.home(node), "the function has other callers")
     require(program.view(Lineage).stay(statement, node), "rows may change on the way")
     require(learned is None or split.parent.cuts <= learned.cuts, "rows are dropped on the way")
-    peers = program.view(leaks_by_split).get(node, [])[:_MOST_PEERS]
+    function, everywhere = program.function(statement), program.view(leaks_by_split).get(node, [])
+    peers = list(islice((peer for peer in everywhere if program.function(peer) is function), _MOST_PEERS))
     if isinstance(node, ast.Call) and (share := argument(node, None, "validation_split")):
         require(method_name(node) == "fit", "a generator divides the rows")
         return KeptRows(editor, statement, node, share), node

@@ -88,12 +88,14 @@ class KeptRows(Picker):
         super().__init__(editor, statement, {program.view(Lineage).rows(features or fit)})
         whole = self.whole_at(statement, statement)
         require(self.forms.of(whole) != "matrix", "the table may have no length")
-        self._count = (
-            f"int(len({whole.id}) * (1 - {operand(Speller(program, statement, whole).text(share))}))"
+        self._count = editor.fresh("n_train", "n_fit")
+        held = operand(Speller(program, statement, whole).text(share))
+        editor.insert_before(
+            statement, f"{self._count} = int(len({whole.id}) * (1 - {held}))", above_comments=False
         )
 
     def take(self, table: ast.expr, text: str) -> str:
-        return f"{operand(text)}{'.iloc' if self.forms.of(table) == 'pandas' else ''}[: {self._count}]"
+        return f"{operand(text)}{'.iloc' if self.forms.of(table) == 'pandas' else ''}[:{self._count}]"
 
 
 class MaskedRows(Picker):

@@ -11,7 +11,7 @@ from leaklint.rewrites.syntax.layout import call_lines
 from leaklint.rewrites.syntax.nodes import argument, is_constant, reads_in, root_name
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.tables.holdout import holdout, is_shuffled, splitting_call, strata
-from leaklint.rewrites.tables.lineage import Lineage, is_holdout_call
+from leaklint.rewrites.tables.lineage import Lineage, Side, is_holdout_call
 from leaklint.workflow.rows import Split
 
 SEED = "random_state=0"
@@ -32,6 +32,7 @@ class RandomRows(Picker):
         self._call = splitting_call(program, split.site.node)
         counted = [table for _, call, table in program.view(_named_positions) if call is self._call]
         super().__init__(editor, statement, set(map(program.view(Lineage).rows, counted or self._call.args)))
+        self._require_same_rows_in_repeat()
         self._peers = peers
         self._positions: str | None = None
         self._parts: dict[str, str] = {}
@@ -47,6 +48,17 @@ class RandomRows(Picker):
             editor.replace(seed, "0")
         elif self._needs_seed:
             editor.add_argument(self._call, SEED)
+
+    def _require_same_rows_in_repeat(self) -> None:
+        """The analysis takes a later split with the same settings for this one, even if it sorts the rows."""
+        program, settings = self.program, _settings(self._call)
+        if program.calls.precedes(self._call, self.statement):
+            later = (call for call in program.view(_splits) if program.calls.precedes(self.statement, call))
+            repeat = next((call for call in later if _settings(call) == settings), None)
+            rows = [self.lineage.rows(part) for part in repeat.args] if repeat else []
+            require(
+                not rows or any(own in self.rows or isinstance(own, Side) for own in rows), "rows may move"
+            )
 
     def take(self, table: ast.expr, text: str) -> str:
         form = self.forms.of(table)
@@ -145,6 +157,14 @@ class RandomRows(Picker):
             if call is self._call and self.program.variables.definition_at(name.id, self.statement) is name:
                 return name.id
         return None
+
+
+def _settings(call: ast.Call) -> set[str]:
+    return {ast.unparse(keyword) for keyword in call.keywords if keyword.arg != "stratify"}
+
+
+def _splits(program: Program) -> list[ast.Call]:
+    return [node for node in program.nodes if isinstance(node, ast.Call) and is_holdout_call(program, node)]
 
 
 def _spelled(program: Program, value: ast.expr, anchor: ast.stmt, table: ast.Name, is_strata: bool) -> str:

@@ -161,7 +161,9 @@ def has_columns(program: Program, table: ast.expr) -> bool:
         return has_columns(program, whole)
     if isinstance(node, ast.Subscript):
         key = node.slice.elts[-1] if isinstance(node.slice, ast.Tuple) else node.slice
-        return isinstance(program.calls.resolved(key), ast.List | ast.Slice | ast.ListComp)
+        key = program.calls.resolved(key)
+        key = key.right if isinstance(key, ast.BinOp) else key
+        return isinstance(key, ast.List | ast.Slice | ast.ListComp)
     if isinstance(node, ast.Attribute):
         return node.attr == "data" or (node.attr == "values" and has_columns(program, node.value))
     if method_name(node) in ("to_numpy", "astype", "copy", "fillna") and isinstance(node, ast.Call):
