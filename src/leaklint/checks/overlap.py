@@ -25,6 +25,8 @@ def check(roles: Roles) -> Iterator[Leak]:
     for fit, trials in spoiled.items():
         if "calibration" not in fit.traits or roles.is_test(trials[0], fit.site.tick):
             yield _describe(fit, trials)
+    yield from _never_kept_apart(roles)
+    yield from _kept_across_folds(roles)
     yield from _settings_from_all_rows(roles)
 
 
@@ -105,15 +107,47 @@ def _describe(fit: Fit, trials: list[Trial]) -> Leak:
     model, held = model_name(fit), named(trial.held, "the held-out rows")
     given = f"`{fit.site.argument}`" if fit.site.argument else named(fit.rows, "rows")
     rows = held if trial.held.contains(fit.rows) else f"{given}, which includes rows of {held},"
+    judged = "is then scored on them" if trial.score else "then predicts them as if they were new"
     if "search" in fit.traits:
         code, message = "LL301", f"{model} searches on {rows} and is then scored on them"
     elif "calibration" in fit.traits:
         code, message = "LL303", f"{model} is calibrated on {rows} and is then scored on them"
     else:
-        code, message = "LL204", f"{model} is trained on {rows} and is then scored on them"
+        code, message = "LL204", f"{model} is trained on {rows} and {judged}"
     advice = f"Fit {model} on the training side only, and keep {held} for the score"
     stops = path_of(fit.site, f"{model} learns from the rows of {held} here", trial, fit.rows)
     return Leak(code, "error", fit.site, message[0].upper() + message[1:], advice, stops, fit, trials)
+
+
+def _never_kept_apart(roles: Roles) -> Iterator[Leak]:
+    """The training side of a split is never used: the only model predicts rows that it was fitted on."""
+    if roles.held_out:
+        return
+    for trial in roles.predicted_in_sample:
+        cut, fit = trial.held.last_cut, trial.fit
+        is_test_side = cut is not None and cut.split.kind == "holdout" and cut.side == 1
+        is_supervised = fit and fit.labels.rows and not fit.traits & {"unsupervised", "search"}
+        if (
+            fit
+            and is_supervised
+            and is_test_side
+            and trial.held.hint != "train"
+            and not has(trial.train_marks, Unsure)
+        ):
+            yield _describe(fit, [trial])
+
+
+def _kept_across_folds(roles: Roles) -> Iterator[Leak]:
+    for trial in roles.held_out:
+        if trial.fit and trial.fit.spans_folds and trial.over_folds and trial.score:
+            model, site = model_name(trial.fit), trial.fit.site
+            message = (
+                f"{model} keeps its weights from fold to fold, so it has trained on the rows that score it"
+            )
+            stops = path_of(site, "training goes on from the last fold here", trial)
+            yield Leak(
+                "LL204", "error", site, message, f"Build {model} anew inside the loop", stops, None, [trial]
+            )
 
 
 def _settings_from_all_rows(roles: Roles) -> Iterator[Leak]:

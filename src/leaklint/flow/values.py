@@ -338,11 +338,14 @@ class Training(Holder):
     def __init__(self, learned: Marks = NO_MARKS, fit: Fit | None = None) -> None:
         self.learned = learned
         self.fit = fit
+        self.touched = 0  # when code that may have reset it last ran
         self.results: dict[str, Value] = {}  # attributes that the fit left, such as `best_score_`
 
 
 class Machine(Value):
     """A library object: a model, step, sampler, splitter or callback. `kind` is its effect."""
+
+    size = 1  # itself and all parts within
 
     def __init__(self, kind: str, call: Call, site: Site, parts: list[Value]) -> None:
         self.kind = kind

@@ -38,6 +38,7 @@ Trait = Literal[
 class Fit:
     """A model was trained."""
 
+    spans_folds = False  # the model keeps what it learned in earlier folds
     literals: frozenset[str] = frozenset()  # settings given as constants
     swept: frozenset[str] = frozenset()  # settings that a loop varies
 

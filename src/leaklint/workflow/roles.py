@@ -18,7 +18,9 @@ def apart(a: Rows, b: Rows) -> bool:
 class Roles:
     def __init__(self, workflow: Workflow) -> None:
         self.workflow = workflow
-        self.trials = find_trials(workflow)
+        found = find_trials(workflow)
+        self.trials = [trial for trial in found if trial.score or not trial.in_sample]
+        self.predicted_in_sample = [t for t in found if t.in_sample and t.prediction and not t.score]
         self.held_out = [trial for trial in self.trials if not trial.in_sample]
         self._by_score: dict[Score, list[Trial]] = {}
         # The last score on each pair of row sets.

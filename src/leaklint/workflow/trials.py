@@ -96,7 +96,7 @@ def _only_predicted(workflow: Workflow, scored: set[Prediction | None]) -> Itera
         if fit is None or held is None or prediction in scored or fit.lesson in features:
             continue
         trial = _trial_of(prediction.site, fit, prediction, held)
-        if not trial.in_sample and not fit.site.excludes(prediction.site) and _is_set_aside(trial):
+        if not fit.site.excludes(prediction.site) and _is_set_aside(trial):
             yield trial
 
 
@@ -113,7 +113,7 @@ def _is_set_aside(trial: Trial) -> bool:
 
 def _implied(workflow: Workflow, trials: list[Trial]) -> Iterator[Trial]:
     """A split counts once a side is trained on, saved or returned, even if no score follows."""
-    covered = {_use_of(trial.split) for trial in trials if trial.split}
+    covered = {_use_of(trial.split) for trial in trials if trial.split and not trial.in_sample}
     uses: list[tuple[Site, Input, Fit | None]] = [
         (fit.site, fit.features._replace(rows=fit.rows), fit) for fit in workflow.fits
     ]

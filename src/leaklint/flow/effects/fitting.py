@@ -39,6 +39,7 @@ FEATURE_KEYWORDS = (
     "X_train",
 )
 LABEL_KEYWORDS = ("y", "label", "labels", "Y", "y_train")
+CONTINUING_MODELS = ("Sequential", "Model")  # their `fit` goes on from the weights that they have
 KEEPS_COLUMNS = ("scalers", "imputers", "target_encoders", "cross_fitted_encoders", "encoders")
 
 
@@ -163,6 +164,9 @@ def fit_model(
         lesson,
     )
     _note_settings(fit, final.call)
+    if model.call.name in CONTINUING_MODELS and call.name == "fit":
+        fresh_since = max(model.site.tick, model.training.touched)
+        fit.spans_folds = any(loop.over_folds and loop.site.tick > fresh_since for loop in run.loops)
     choices.note_use(run, call.node, settings | given.marks, "applied")
     run.workflow.fits.append(fit)
     return fit

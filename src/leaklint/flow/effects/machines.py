@@ -48,6 +48,7 @@ MODEL_TRAITS: dict[str, tuple[Trait, ...]] = {
 COMPOSITES = ("pipelines", "column_transformers")
 SAMPLERS = {"oversamplers": True, "undersamplers": False}  # whether each adds rows
 OTHER_KINDS = ("stateless", "stoppers", "checkpoints", "evaluators", "studies", "frozen", "trainer_objects")
+MOST_PARTS = 1000
 BALANCING_SETTINGS = (
     "class_weight",
     "scale_pos_weight",
@@ -61,6 +62,10 @@ def construct(run: Run, call: Call, kind: str) -> Machine:
     parts = [part for part in leaves(call.values) if _may_be_step(part, kind)]
     machine = Machine(_refined(kind, call), call, run.site(call.node), parts)
     machine.marks = lasting(marks_of(*call.values))
+    machine.size += sum(part.size for part in parts if isinstance(part, Machine))
+    if machine.size > MOST_PARTS:
+        run.give_up(f"a model has more than {MOST_PARTS:,} parts; they were not followed")
+        machine.parts, machine.size = [], 1
     if call.literal(None, "prefit") is True and parts and isinstance(parts[0], Machine):
         machine.training.learned = parts[0].training.learned
     if kind == "networks":
@@ -120,7 +125,7 @@ def unfitted_copy(run: Run, call: Call) -> Value:
     return twin
 
 
-def copy_of(value: Value) -> Value:
+def copy_of(run: Run, value: Value) -> Value:
     """A copy that later training leaves alone."""
     if isinstance(value, Data) and value.machine is None:
         twin = value.derive()
@@ -133,6 +138,7 @@ def copy_of(value: Value) -> Value:
         copied.entries, copied.loose = dict(copied.entries), list(copied.loose)
     elif isinstance(copied, Machine):
         copied.training = Training(copied.training.learned, copied.training.fit)
+        copied.training.touched = run.tick + 1
     return copied
 
 

@@ -167,7 +167,7 @@ OBJECT_METHODS: dict[str, ObjectMethod] = {
     "restore": restore,
     "split": splitting.index_pairs,
     "itself": lambda run, call, machine: machine,
-    "state": lambda run, call, machine: machines.copy_of(machine),
+    "state": lambda run, call, machine: machines.copy_of(run, machine),
     "save": lambda run, call, machine: loading.save(run, call, machine, call.first),
 }
 # Methods by which an object of unknown kind shows that it is a machine.

@@ -93,6 +93,9 @@ def read_attribute(run: Run, node: ast.AST, owner: Value, name: str) -> Value:
     if isinstance(owner, Instance):
         return _instance_attribute(run, node, owner, name)
     if isinstance(owner, Machine):
+        owner.training.touched = (
+            run.site(node).tick if name in ("layers", "weights") else owner.training.touched
+        )
         is_method = name in ("predict", "predict_proba", "transform", "fit_transform")
         return Method(owner, name) if is_method else objects.attribute(owner, name)
     if isinstance(owner, Module):

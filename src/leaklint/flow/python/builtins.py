@@ -260,7 +260,7 @@ def read_item(run: Run, call: Call) -> Value:
 
 
 def copy(run: Run, call: Call) -> Value:
-    return machines.copy_of(call.first)
+    return machines.copy_of(run, call.first)
 
 
 def join_paths(run: Run, call: Call) -> Value:

@@ -12,6 +12,7 @@ from leaklint.flow.python import access, containers, functions
 from leaklint.flow.run import Run
 from leaklint.flow.tables import choices, storing
 from leaklint.flow.tables.conversion import as_table, holds_data, stand_in
+from leaklint.flow.tables.learning import learn
 from leaklint.flow.values import (
     NONE,
     Call,
@@ -34,7 +35,7 @@ from leaklint.flow.values import (
     marks_of,
     text_of,
 )
-from leaklint.workflow.events import Prediction
+from leaklint.workflow.events import Prediction, Score
 from leaklint.workflow.marks import has, lasting
 
 NETWORK_PACKAGES = frozenset({"torch", "tensorflow", "keras"})
@@ -197,6 +198,8 @@ def _call_on_constant(run: Run, text: Const, name: str, call: Call) -> Value:
 
 def _call_on_machine(run: Run, machine: Machine, name: str, call: Call) -> Value:
     effect = object_effect(name)
+    if effect in (None, "restore"):
+        machine.training.touched = run.site(call.node).tick
     if effect is not None:
         return objects.OBJECT_METHODS[effect](run, call, machine)
     result = objects.attribute(machine, name if name != "evals_result" else "evals_result_")
@@ -275,6 +278,15 @@ def _absorb(run: Run, data: Data, call: Call) -> None:
     """`names.append(x)` on something that may be a list."""
     if data.form == "names" and data.columns is not None:
         data.columns = data.columns.blur()
-    if data.rows is None:
+    counted = as_table(run, call.node, call.first) if call.name == "update" else None
+    if (
+        data.rows is None
+        and counted
+        and counted.rows
+        and counted.grain != "table"
+        and not has(counted.marks, Score)
+    ):
+        data.marks |= {learn(run, call.node, "statistic", counted)}  # a counter of words
+    elif data.rows is None:
         marks = marks_of(*call.values)
         data.marks |= lasting(choices.gather(run, Data(None, marks), marks, 0).marks) | run.selecting

@@ -6,7 +6,7 @@ import ast
 import os
 
 from leaklint.flow.run import Run
-from leaklint.flow.values import NONE, Call, Const, External, Module, Value, text_of
+from leaklint.flow.values import NONE, Call, Const, External, Module, Value, text_of, texts_of
 
 DEEPEST_IMPORT = 40
 
@@ -24,9 +24,10 @@ def import_from(run: Run, node: ast.ImportFrom) -> None:
         if alias.name != "*":
             run.store(run.scope, alias.asname or alias.name, run.read_attribute(node, module, alias.name))
         elif isinstance(module, Module):
-            for name, value in list(module.scope.names.items()):
-                if not name.startswith("_"):
-                    run.store(run.scope, name, value)
+            public = [name for name in module.scope.names if not name.startswith("_")]
+            listed = texts_of(module.scope.names.get("__all__"))
+            for name in public if listed is None else listed:
+                run.store(run.scope, name, member(run, module, name))
             run.scope.module.stars += [
                 star for star in module.scope.stars if star not in run.scope.module.stars
             ]

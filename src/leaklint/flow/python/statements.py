@@ -21,7 +21,7 @@ def _expression(run: Run, node: ast.Expr) -> None:
     value = run.evaluate(node.value)
     if node is run.displayed:
         choices.note_use(run, node, marks_of(value), "shown")
-    elif isinstance(node.value, ast.Call) and getattr(node.value.func, "attr", "") == "drop":
+    if isinstance(node.value, ast.Call) and getattr(node.value.func, "attr", "") == "drop":
         _discarded_drop(run, node.value, value)
 
 

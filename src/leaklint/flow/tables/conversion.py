@@ -107,10 +107,10 @@ def _from_list(run: Run, node: ast.AST, seq: Seq) -> Data:
     tables = [part for part in parts if part.rows is not None]
     if not tables:
         marks = marks_of(seq)
-        if seq.items and not without(marks, Loop) and (seq.exact or not parts):
-            seq.rows = seq.rows or run.new_rows(node, "made")
-            return Data(seq.rows, marks)
-        return Data(None, marks)
+        if without(marks, Loop) or any(part.form in ("name", "position") for part in parts):
+            return Data(None, marks)
+        seq.rows = seq.rows or run.new_rows(node, "unknown" if parts and not seq.exact else "made")
+        return Data(seq.rows, marks)
     lead = leading(tables)
     table = lead.derive(seq.marks)
     if len(parts) > 1:
