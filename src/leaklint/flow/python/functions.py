@@ -55,7 +55,7 @@ def define_function(run: Run, node: ast.FunctionDef | ast.AsyncFunctionDef) -> N
             return
         function.kind = DECORATORS.get(name, function.kind)
     bind(run, node.name, function)
-    if run.scope.parent is None and not run.imports_open:
+    if run.cell.path == run.project.main.path:
         run.defined.append(function)
 
 
@@ -63,14 +63,16 @@ def define_class(run: Run, node: ast.ClassDef) -> None:
     bases = [run.evaluate(base) for base in node.bases]
     outer, body = run.scope, Scope(run.scope)
     run.scope = body
+    defined = len(run.defined)
     run.execute(node.body)
+    del run.defined[defined:]  # methods are reached through their class
     run.scope = outer
     made = Class(node, run.cell, body.names, bases)
     for member in body.names.values():
         if isinstance(member, Function) and member.scope is body:
             member.scope, member.owner = outer, made
     bind(run, node.name, made)
-    if outer.parent is None and not run.imports_open:
+    if run.cell.path == run.project.main.path:
         run.defined.append(made)
 
 

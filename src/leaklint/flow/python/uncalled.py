@@ -19,7 +19,8 @@ def explore(run: Run, source: str) -> None:
     if not run.defined or not SIGNS_OF_MODELLING.search(source):
         return
     # Callers tend to stand below what they call, and reach it with better arguments.
-    for definition in reversed(run.defined):
+    while run.defined:
+        definition = run.defined.pop()
         if definition.node not in run.entered:
             if isinstance(definition, Class):
                 _explore_class(run, definition)
