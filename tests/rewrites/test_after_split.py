@@ -1,6 +1,6 @@
 import pytest
 from rewrites.programs import findings, fixed, run
-from rewrites.workflows import assert_sealed, program
+from rewrites.splits import assert_sealed, program
 
 START = 'X, y = df[ALL].fillna({"income": 0}), df["churned"]\nSPLIT\n'
 GAPS = 'X, y = df[ALL], df["churned"]\nSPLIT\n'

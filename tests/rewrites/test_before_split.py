@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from rewrites.programs import customers, fixed, held_out, run, suggestion
-from rewrites.workflows import SPLIT, assert_sealed, program
+from rewrites.splits import SPLIT, assert_sealed, program
 
 MOVED = {
     "a chain": """

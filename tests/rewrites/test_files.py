@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 from documents.samples import LAYOUTS, code, notebook, prose
 from rewrites.programs import analysed, findings, fixed, serious
-from rewrites.workflows import IMPORTS, LOAD, SCORE, SPLIT, program
+from rewrites.splits import IMPORTS, LOAD, SCORE, SPLIT, program
 
 from leaklint import check_path
 from leaklint.analysis import analyse

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from rewrites.programs import customers, findings, fixed, held_out, run
-from rewrites.workflows import SPLIT, program
+from rewrites.splits import SPLIT, program
 
 START = 'X, y = df[FULL], df["churned"]\n'
 
