@@ -118,6 +118,25 @@ def test_models_that_are_used_later_stay_fitted():
     assert np.shape(run(fixed(program(SPLIT, KS, body)))["predicted"]) == held_out().shape
 
 
+def test_rows_from_before_a_sampler_are_kept_under_one_name():
+    body = SETTINGS["resampled training rows"]
+    after = fixed(program(SPLIT, KS, body, FINAL, PROBA, THRESHOLDS["ROC"], APPLIED))
+    assert after.count("= X_train\n") == 1
+    assert 0 < run(after)["chosen"] < 1
+
+
+def test_every_prediction_behind_the_scores_is_made_out_of_fold():
+    body = """
+        rows = []
+        for k in ks:
+            model = KNeighborsClassifier(k).fit(X_train, y_train)
+            f1 = f1_score(y_test, model.predict(X_test))
+            rows.append({"k": k, "f1": f1, "accuracy": model.score(X_test, y_test)})
+        chosen = ks[pd.DataFrame(rows)["accuracy"].idxmax()]
+    """
+    assert "predict(X_train)" not in fixed(program(SPLIT, KS, body, FINAL))
+
+
 def test_a_sweep_predicts_out_of_fold_once():
     after = fixed(PROGRAMS["sweep"])
     assert after.index("cross_val_predict(") < after.index("for cut in")

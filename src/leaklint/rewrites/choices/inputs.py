@@ -80,7 +80,10 @@ def _reaches_test_rows(program: Program, seeds: Seeds, read: ast.Name, loads: se
     variables = program.variables
     if isinstance(variables.variable(read.id, read).scope, (ast.Lambda, *COMPREHENSIONS)):
         return False
-    training = [*(table for seed in seeds.by_call.values() for table in seed[2:]), *seeds.tables()]
+    training = [
+        *(table for seed in seeds.by_call.values() for table in (seed.rows, seed.labels)),
+        *seeds.tables(),
+    ]
     names = [name for name in map(root_name, training) if name and seeds.holds_training_rows(name)]
     safe = {variables.definition(name) for name in names} - {None}
 

@@ -4,6 +4,7 @@ import ast
 
 from leaklint.rewrites.choices.outlets import TEST_WORD, mentions_test
 from leaklint.rewrites.choices.seeds import Seeds
+from leaklint.rewrites.choices.stand_ins import StandIns
 from leaklint.rewrites.choices.tracing import Trace
 from leaklint.rewrites.choices.writes import Write
 from leaklint.rewrites.folds.draft import Draft
@@ -21,7 +22,7 @@ class Replay:
         self, draft: Draft, seeds: Seeds, trace: Trace, criteria: list[ast.AST], also_kept: list[ast.Name]
     ) -> None:
         self._draft, self._program, self.seeds, self.trace = draft, draft.program, seeds, trace
-        self._criteria = criteria
+        self._criteria, self._stand_ins = criteria, StandIns(draft, seeds)
         every = trace.between(criteria)
         self.writes = [
             write for write in every if not (write.kind == "header" and write.parts[0] in criteria)
@@ -76,7 +77,7 @@ class Replay:
 
     def _fits_in_passing(self, write: Write) -> bool:
         calls = (call for part in write.parts for call in self.trace.contents(part).seeds)
-        return any(self.seeds.fits_in_passing(self.seeds.by_call[call]) for call in calls)
+        return any(self.seeds.by_call[call].fits_in_passing for call in calls)
 
     def _readers(self, write: Write) -> list[ast.Name]:
         return [read for target in write.targets for read in self._program.variables.readers(target)]
@@ -98,7 +99,7 @@ class Replay:
 
     def apply(self, prefix: str, *, skipped: list[ast.AST], copies_first: bool) -> None:
         """`skipped` are criteria that the caller edits itself."""
-        draft, replaced = self._draft, set()
+        draft, replaced = self._draft, []
         in_place = [part for part in self._criteria if part not in skipped]
         edits: dict[ast.AST, str] = {}
         for write in sorted(self.writes, key=lambda write: self._program.position(write.statement)):
@@ -113,10 +114,10 @@ class Replay:
                 edits |= self._renamed_targets(write, prefix)
         for part in in_place:
             edits |= self._replacements(part, prefix, is_copy=False)
-            replaced.update(self.trace.contents(part).seeds)
+            replaced += [self.seeds.by_call[call] for call in self.trace.contents(part).seeds]
         for node, text in edits.items():
             draft.replace(node, text)
-        self.seeds.drop_needless_fits(replaced)
+        self._stand_ins.drop_needless_fits(replaced)
 
     def _is_renamed(self, write: Write, name: str) -> bool:
         if write in self._copied:
@@ -130,12 +131,13 @@ class Replay:
 
     def _replacements(self, part: ast.AST, prefix: str, *, is_copy: bool) -> dict[ast.AST, str]:
         calls, twins, reads = self.trace.contents(part)
-        found = {node: self.seeds.spelled(table, node) for node, table in twins.items()}
+        found: dict[ast.AST, str] = {}
         for call in calls:
             seed = self.seeds.by_call[call]
-            found[call] = self.seeds.stand_in(
-                seed, keeps_fit=not is_copy and self.seeds.fits_in_passing(seed)
+            found[call] = self._stand_ins.prediction(
+                seed, keeps_fit=seed.fits_in_passing and not is_copy, may_add_lines=not self.is_private(part)
             )
+        found |= {node: self._stand_ins.table(table, node) for node, table in twins.items()}
         for read in reads:
             if any(self._is_renamed(write, read.id) for write in self.trace.writers(read)):
                 found[read] = self._new_name(read.id, prefix)

@@ -223,7 +223,7 @@ class _Stopping:
                 return earlier[::2], earlier[1::2]
             tables = [program.text(table) for table in trained[:2]]
         else:
-            before = Leftovers(draft, [], [], [])
+            before = Leftovers(draft)
             tables = [
                 before.source(table, self._statement) for table in (sampler.rows, sampler.labels) if table
             ]

@@ -51,10 +51,10 @@ def _move(program: Program, leak: Leak, *, with_earlier: bool) -> Rewrite:
     )
     for use in uses:
         use.write(leftovers)
+    uses[0].code[:0] = leftovers.clear(uses[0].anchor)
     for use in uses:
-        if code := [*(leftovers.comments() if use is uses[0] else ()), *use.code]:
-            draft.insert_before(use.anchor, "\n".join(code))
-    leftovers.clear()
+        if use.code:
+            draft.insert_before(use.anchor, "\n".join(use.code))
     return draft.done()
 
 

@@ -1,7 +1,7 @@
 """Clears away what a chain of steps leaves behind, and keeps its input within reach."""
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from leaklint.rewrites.folds.chain import Route, Step
 from leaklint.rewrites.folds.draft import Draft
@@ -14,7 +14,13 @@ from leaklint.rewrites.syntax.nodes import method_name, names_in, reads_in, rece
 class Leftovers:
     """`dropped` are the expressions that the rewrite replaces, so their reads no longer count."""
 
-    def __init__(self, draft: Draft, steps: list[Step], routes: list[Route], dropped: Iterable[ast.AST]):
+    def __init__(
+        self,
+        draft: Draft,
+        steps: Sequence[Step] = (),
+        routes: Sequence[Route] = (),
+        dropped: Sequence[ast.AST] = (),
+    ) -> None:
         self._draft, self._program = draft, draft.program
         self._fits = list(dict.fromkeys(step.fit for step in steps if step.fit))
         self._gone = {read for node in dropped for read in reads_in(node)}
@@ -92,6 +98,8 @@ class Leftovers:
         program = self._program
         if all(self._survives(read, at) for read in reads_in(rows)):
             return program.text(rows)
+        if alias := self._alias(rows, at):
+            return alias
         if rows not in self._saved:
             root = root_name(rows)
             self._saved[rows] = self._draft.fresh(f"{root.id if root else 'X'}_raw")
@@ -102,6 +110,21 @@ class Leftovers:
         home = program.function(rows)
         self._draft.expect(home is None or program.within(at, home), "the rows are out of reach")
         return self._saved[rows]
+
+    def _alias(self, rows: ast.expr, at: ast.AST) -> str | None:
+        """Another name that already keeps the rows."""
+        program, variables = self._program, self._program.variables
+        binding = variables.definition(rows) if isinstance(rows, ast.Name) else None
+        for read in variables.readers(binding) if binding else ():
+            match program.statement(read):
+                case ast.Assign(targets=[ast.Name() as alias], value=value) if value is read:
+                    is_kept = variables.definition_at(alias.id, at) is alias and program.dominates(
+                        alias, rows
+                    )
+                    is_changed = any(variables.variable(name.id, name).changes for name in (alias, read))
+                    if is_kept and not is_changed and holds_at(program, read, rows):
+                        return alias.id
+        return None
 
     def _survives(self, read: ast.Name, at: ast.AST) -> bool:
         program, variables = self._program, self._program.variables
@@ -121,21 +144,21 @@ class Leftovers:
         is_unbound = all(program.statement(binding) in self._dead for binding in since)
         return is_unbound and not variable.remote and not variables.changes_between(read.id, read, at)
 
-    def comments(self) -> list[str]:
-        """Those of the statements that go."""
-        found = []
-        for statement in reversed(self._dead):
-            if statement not in self._named:
-                lines = Lines(self._program, statement)
-                found += [*lines.comments_above, *lines.comments_inside, lines.trailer.strip(" \t;")]
-        return [comment for comment in found if comment]
-
-    def clear(self) -> None:
-        draft = self._draft
+    def clear(self, destination: ast.stmt) -> list[str]:
+        """Gives the comments of the statements that went from above `destination`, which belong there now."""
+        draft, program, moved = self._draft, self._program, []
         for fit in self._unfitted:
-            draft.replace(fit, self._program.text(receiver(fit)))
-        for statement in self._dead:
+            draft.replace(fit, program.text(receiver(fit)))
+        for statement in reversed(self._dead):
             if named := self._named.get(statement):
                 draft.replace_statement(statement, f"{named[0]} = {draft.copied(named[1])}")
-            else:
-                draft.remove(statement)
+                continue
+            lines = Lines(program, statement)
+            own = [*lines.comments_inside, *filter(None, [lines.trailer.strip(" \t;")])]
+            is_above = program.position(statement) < program.position(destination)
+            if is_above:
+                moved += [*lines.comments_above, *own]
+            elif own:
+                draft.insert_before(statement, "\n".join(own), above_comments=False)
+            draft.remove(statement, with_comments=is_above)
+        return moved

@@ -100,6 +100,9 @@ class FoldLoop(Use):
             self._check_nothing_else_is_resampled()
         if self.transforms:
             self._check_only_folds_are_predicted()
+        is_converted = any(step.resamples and len(step.route.bindings) > 1 for step in steps)
+        if is_converted or any(step.route.is_framed or not step.fit for step in steps):
+            self._check_only_models_get_the_sides()
 
     def _is_result(self, given: ast.expr) -> bool:
         is_labels = self.resamples and self.labels and same_value(self.program, given, self.labels)
@@ -114,7 +117,8 @@ class FoldLoop(Use):
                 user = program.parent(read)
                 is_used_later = program.position(read) >= program.position(self.loop)
                 is_dropped = any(program.within(read, node) for node in self.dropped)
-                self.draft.expect(is_dropped or not is_used_later or method_name(user) == "fit", "labels")
+                is_harmless = is_dropped or not is_used_later or method_name(user) == "fit"
+                self.draft.expect(is_harmless, "the resampled labels are read later")
 
     def _check_only_folds_are_predicted(self) -> None:
         """A fold's model no longer takes rows that the steps outside the loop prepared."""
@@ -129,14 +133,18 @@ class FoldLoop(Use):
             if prediction.fit and is_inside(prediction.fit.site.node):
                 rows = argument(call, 0, "X") if isinstance(call, ast.Call) and is_inside(call) else None
                 is_part = rows is not None and bare(program, program.variables.resolved(rows)) in parts
-                self.draft.expect(is_part or prediction.site.node is prediction.fit.site.node, "other rows")
+                is_watched = call is prediction.fit.site.node
+                self.draft.expect(is_part or is_watched, "a fold's model predicts other rows")
         saved = (fit.site.node for save in workflow.saves for fit in save.fits)
         self.draft.expect(not any(map(is_inside, saved)), "a fold's model is saved")
-        if any(step.route.is_framed or not step.fit for step in self.transforms):
-            for part in parts:
-                name = self._holder(part)
-                for read in program.variables.readers(name) if name else [part]:
-                    self.draft.expect(method_name(program.parent(read)), "the rows are used as a frame")
+
+    def _check_only_models_get_the_sides(self) -> None:
+        """The sides may now be arrays where they were frames, or the reverse."""
+        program = self.program
+        for part in (node for side in self._row_sides for node in side):
+            name = self._holder(part)
+            for read in program.variables.readers(name) if name else [part]:
+                self.draft.expect(method_name(program.parent(read)), "the rows are used in another way")
 
     def _holder(self, part: ast.expr) -> ast.Name | None:
         """The name that a statement of the loop's own block gives to a part."""

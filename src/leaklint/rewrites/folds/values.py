@@ -126,12 +126,14 @@ def runs_in_place(program: Program, node: ast.AST) -> bool:
 def is_only_shown(program: Program, node: ast.AST) -> bool:
     """Whether a value goes straight into a message, or is the output of a cell."""
     parent = program.parent(node)
-    if isinstance(parent, ast.Tuple) or program.callee(parent) in ("str", "repr"):
-        assert parent is not None
-        return not isinstance(parent, ast.Tuple) or is_only_shown(program, parent)
+    if isinstance(parent, ast.Tuple | ast.List):
+        return is_only_shown(program, parent)
     if isinstance(parent, ast.BinOp) and isinstance(parent.op, ast.Mod):
         return isinstance(parent.left, ast.Constant)
     if isinstance(parent, ast.Call):
         name = method_name(parent) or getattr(parent.func, "id", "")
-        return name in ("print", "pprint", "display", "format", "info", "debug") and node is not parent.func
+        return (
+            name in ("print", "pprint", "display", "format", "info", "debug", "str")
+            and node is not parent.func
+        )
     return isinstance(parent, ast.Expr | ast.FormattedValue)
