@@ -120,14 +120,12 @@ def _code(lesson: Lesson, trial: Trial) -> str:
 
 def _is_aligned(lesson: Lesson, trial: Trial) -> bool:
     """Separate encodings clash only if the training side has its own, and nothing lines them up."""
-    trained = [
-        each
-        for each in of_kind(trial.train_marks, Lesson)
-        if each.kind == lesson.kind and each.rows.overlaps(trial.train)
-    ]
-    if not trained or has(trial.train_marks | trial.held_marks, Aligned):
-        return True
-    return lesson.kind == "dummies" and any(each in trial.held_marks for each in trained)
+    alike = [each for each in of_kind(trial.train_marks, Lesson) if each.kind == lesson.kind]
+    trained = [each for each in alike if each.rows.overlaps(trial.train)]
+    if not trained or lesson.kind != "dummies":
+        return not trained
+    is_reindexed = has(trial.train_marks | trial.held_marks, Aligned)
+    return is_reindexed or any(each in trial.held_marks for each in trained)
 
 
 def _describe(roles: Roles, lesson: Lesson, verdicts: list[Verdict]) -> Leak:

@@ -58,12 +58,13 @@ LessonKind = Literal[
     "target-encoding",  # a mean of the rows' own labels
     "model",  # its predictions or weights may feed another model
     "search",  # settings chosen by cross-validation
-    "categories",  # only which values exist
+    "values",  # only which values exist
+    "categories",  # the same, as codes
     "dummies",  # the same, as columns
     "gaps",  # only where values are missing or constant
     "weights",  # of the classes
 ]
-MINOR_LESSONS = frozenset({"categories", "dummies", "gaps", "weights"})
+MINOR_LESSONS = frozenset({"values", "categories", "dummies", "gaps", "weights"})
 Purpose = Literal["fill", "scale", "compare", "select"]
 
 

@@ -170,6 +170,10 @@ def merge(run: Run, call: Call) -> Value:
         if left.rows is not None:
             left.rows.source.timed = True
     result = side_by_side([left, right])
+    if left.rows and right.rows and left.rows.source.kind == "aggregate":
+        # Group statistics stay one row per group, unless they are joined back to the rows behind them.
+        is_origin = any(right.rows.contains(lesson.rows) for lesson in of_kind(left.marks, Lesson))
+        result.rows = right.rows if is_origin else left.rows
     if left.rows and right.rows and left.rows.contains(right.rows) and call.literal(None, "how") != "left":
         result.rows = right.rows
     if result.columns is not None and right.columns is not None and right.columns.complete:

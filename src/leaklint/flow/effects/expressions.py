@@ -2,16 +2,41 @@
 
 from __future__ import annotations
 
+import ast
+import re
+
 from leaklint.flow.columns import Columns
 from leaklint.flow.effects import statistics
 from leaklint.flow.run import Run
-from leaklint.flow.tables import indexing, selection, storing
+from leaklint.flow.tables import elementwise, indexing, selection, storing
 from leaklint.flow.tables.conversion import as_table, stand_in, subject
-from leaklint.flow.values import NONE, Call, Const, Data, Dict, Seq, Value, leaves, text_of, texts_of
-from leaklint.workflow.marks import NO_MARKS, Lesson, Mark, Marks, Origin
+from leaklint.flow.values import (
+    NONE,
+    Call,
+    Const,
+    Data,
+    Dict,
+    Seq,
+    Value,
+    leaves,
+    marks_of,
+    text_of,
+    texts_of,
+)
+from leaklint.workflow.marks import NO_MARKS, Lesson, Mark, Marks, Origin, lasting
 from leaklint.workflow.rows import Rows
 
 ANY_FRAME = "<frame>"
+SIMPLE_CONDITION = re.compile(r"""\s*`?(\w+)`?\s*([=!<>]=|[=<>])\s*(@?[\w.]+|'[^']*'|"[^"]*")\s*""")
+OPERATORS: dict[str, type[ast.cmpop]] = {
+    "=": ast.Eq,
+    "==": ast.Eq,
+    "!=": ast.NotEq,
+    "<": ast.Lt,
+    "<=": ast.LtE,
+    ">": ast.Gt,
+    ">=": ast.GtE,
+}
 
 
 def column(run: Run, call: Call) -> Value:
@@ -125,8 +150,21 @@ def keep_rows(run: Run, call: Call) -> Value:
         for cut in cuts:
             cut.split.marks = _bound(run, call, frame, cut.split.marks)
         result.rows = selection.through(frame.rows, cuts)
+    elif simple := SIMPLE_CONDITION.fullmatch(text_of(condition) or ""):
+        name, operator, value = simple.groups()
+        bound = Data(None, _variables_in(run, value))
+        bound.symbol = value.strip("'\"") if value[0] in "'\"" else ("query", value)
+        subject_column = indexing.column(run, call.node, frame, name)
+        mask = elementwise.compare(run, call.node, OPERATORS[operator], subject_column, bound)
+        return indexing.read(run, call.node, frame, mask, "loc")
     else:
         split = selection.split_of(run, call.node, frame.rows, "mask", text_of(condition) or condition)
-        split.marks = condition.marks
+        split.marks = lasting(condition.marks) | _variables_in(run, text_of(condition) or "")
         result.rows = split.side(0)
     return result
+
+
+def _variables_in(run: Run, query: str) -> Marks:
+    """What the `@name`s of a query have learned."""
+    found = (run.scope.find(name) for name in re.findall(r"@(\w+)", query))
+    return lasting(marks_of(*(value for value in found if value is not None)))

@@ -40,7 +40,14 @@ FEATURE_KEYWORDS = (
 )
 LABEL_KEYWORDS = ("y", "label", "labels", "Y", "y_train")
 CONTINUING_MODELS = ("Sequential", "Model")  # their `fit` goes on from the weights that they have
-KEEPS_COLUMNS = ("scalers", "imputers", "target_encoders", "cross_fitted_encoders", "encoders")
+KEEPS_COLUMNS = (
+    "scalers",
+    "imputers",
+    "target_encoders",
+    "cross_fitted_encoders",
+    "encoders",
+    "dummy_encoders",
+)
 
 
 def features_and_labels(run: Run, call: Call, at: int = 0) -> tuple[Data, Data | None]:
@@ -63,7 +70,7 @@ def fit_step(run: Run, call: Call, step: Machine, features: Data, labels: Data |
         return
     step.training.learned = NO_MARKS
     if features.rows is None and (
-        distinct := [each for each in of_kind(features.marks, Lesson) if each.kind == "categories"]
+        distinct := [each for each in of_kind(features.marks, Lesson) if each.kind == "values"]
     ):
         features = Data(Rows.union([each.rows for each in distinct]))
     if features.is_table:

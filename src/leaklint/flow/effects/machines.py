@@ -29,6 +29,7 @@ STEP_LESSONS: dict[str, LessonKind] = {
     "target_encoders": "target-encoding",
     "cross_fitted_encoders": "selection",
     "encoders": "categories",
+    "dummy_encoders": "dummies",
     "constant_filters": "gaps",
 }
 MODEL_TRAITS: dict[str, tuple[Trait, ...]] = {
@@ -91,7 +92,7 @@ def _refined(kind: str, call: Call) -> str:
     """Settings can leave a step nothing to learn, or more."""
     if kind == "imputers" and call.literal(None, "strategy") == "constant":
         return "stateless"
-    if kind in ("encoders", "learners") and isinstance(
+    if kind in ("encoders", "dummy_encoders", "learners") and isinstance(
         call.get(None, "categories", "vocabulary"), Seq | Dict | Data
     ):
         return "stateless"
@@ -107,7 +108,8 @@ def machine_for(run: Run, call: Call, value: Value) -> Machine:
         born = value.site if isinstance(value, Instance) else None
         if isinstance(value, Data) and value.rows is not None:
             born = value.rows.source.site
-        machine = Machine("unknown", Call(call.node, []), born or run.site(call.node), [])
+        name = value.of.node.name if isinstance(value, Instance) else ""
+        machine = Machine("unknown", Call(call.node, [], name=name), born or run.site(call.node), [])
         if isinstance(value, Data | Instance):
             value.machine = machine
         if isinstance(value, Data) and value.rows is not None:
@@ -162,7 +164,7 @@ def traits_of(machine: Machine) -> frozenset[Trait]:
         traits.add("prepares")
     if machine.kind == "scalers":
         traits.add("scales")
-    if machine.kind in ("column_transformers", "stateless"):
+    if machine.kind in ("column_transformers", "stateless") or not machine.call.name:
         traits.add("picks-columns")
     if machine.kind in SAMPLERS or any(is_set(setting(machine, name)) for name in BALANCING_SETTINGS):
         traits.add("balances")

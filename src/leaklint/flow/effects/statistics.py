@@ -124,7 +124,7 @@ def _aggregated_columns(call: Call) -> frozenset[str]:
 def take_stock(run: Run, call: Call) -> Value:
     """Which values exist, or how many."""
     data = subject(run, call)
-    result = reduce(run, call, "gaps" if call.name in ("any", "all", "count") else "categories")
+    result = reduce(run, call, "gaps" if call.name in ("any", "all", "count") else "values")
     if call.name in ("any", "all") and result.rows is None and data.is_table:
         result.marks |= lasting(data.marks)
     return result
@@ -145,9 +145,16 @@ def relate(run: Run, call: Call) -> Value:
     return Data(None, _inherited(found[0]) | {lesson})
 
 
+def _holds_candidates(data: Data) -> bool:
+    """Scores of several things, as against one error for each held-out row."""
+    is_side = data.rows is not None and data.rows.parent is not None and data.rows.source.kind != "made"
+    return has(data.every_mark, Score) and not (is_side and not has(data.marks, Gathered))
+
+
 def extreme(run: Run, call: Call) -> Value:
-    marks = subject(run, call).every_mark
-    if has(marks, Score) and choices.what_varies(marks):
+    data = subject(run, call)
+    marks = data.every_mark
+    if _holds_candidates(data) and choices.what_varies(marks):
         return Data(None, choices.pick_best(run, call.node, marks, "min" if "min" in call.name else "max"))
     return reduce(run, call)
 
@@ -155,7 +162,7 @@ def extreme(run: Run, call: Call) -> Value:
 def find_extreme(run: Run, call: Call) -> Value:
     """`argmax`: a pick where it runs over scores, a class where it runs along a row."""
     data = subject(run, call)
-    if has(data.every_mark, Score):
+    if _holds_candidates(data):
         return Data(None, choices.pick_best(run, call.node, data.every_mark)).shaped("position")
     if has(data.marks, Prediction):
         return data.derive()

@@ -6,6 +6,7 @@ from leaklint.flow.columns import CERTAIN_FACTS, Columns
 from leaklint.flow.effects.scoring import score_in_unknown_code
 from leaklint.flow.run import Run
 from leaklint.flow.tables.conversion import leading, tables_among, weight
+from leaklint.flow.tables.learning import learn
 from leaklint.flow.tables.selection import select
 from leaklint.flow.values import PLOT, Call, Data, Value, marks_of
 from leaklint.workflow.events import Handoff, Prediction
@@ -19,7 +20,7 @@ def call_unknown(run: Run, call: Call) -> Value:
         return PLOT
     if scores:
         return Data(None, scores)
-    found = [table for table in tables if weight(table) > 2]
+    found = [table for table in tables if weight(table) > 2 or (table.rows and table.rows.hint)]
     if not found:
         return run.unknown(call.node, lasting(marks_of(*call.values)))
     hand_off(run, call, found)
@@ -53,6 +54,10 @@ def multiply(run: Run, call: Call) -> Value:
     hand_off(run, call, tables)
     if not tables:
         return Data()
+    if len(tables) > 1 and tables[0].form == "flipped" and tables[1].is_table and tables[0].grain == "table":
+        return Data(
+            None, frozenset([learn(run, call.node, "statistic", tables[1])])
+        )  # `X.T @ X` sums over rows
     lead = leading(tables)
     result = Data(
         lead.rows, NO_MARKS.union(*(without(table.every_mark, CERTAIN_FACTS[:2]) for table in tables))

@@ -28,7 +28,7 @@ from leaklint.flow.values import (
     Value,
 )
 from leaklint.workflow.events import Ranking, Score
-from leaklint.workflow.marks import Dated, has, lasting, without
+from leaklint.workflow.marks import Aligned, Dated, has, lasting, without
 
 INDEXERS = ("loc", "iloc", "at", "iat", "ix")
 DESCRIPTIONS = ("dtype", "dtypes", "ndim", "size", "device", "name", "empty", "classes", "class_names")
@@ -149,7 +149,7 @@ def _may_change_between_rounds(run: Run, instance: Instance, name: str) -> bool:
 
 def _table_attribute(run: Run, node: ast.AST, data: Data, name: str) -> Value:
     if data.form == "accessor":
-        if name == "codes":
+        if name == "codes" and not has(data.marks, Aligned):
             return statistics.transform_by(run, Call(node, [data]), "categories")
         result = data.derive()
         result.marks = without(result.marks, Dated)

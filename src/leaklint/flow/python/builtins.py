@@ -205,7 +205,9 @@ def _extreme_of_several(run: Run, call: Call) -> Value:
     if not has(marks, Score):
         return run.apply_effect("mixes", call)
     # `best = max(best, score)` in a loop compares rounds; `max(score, 0)` does not.
-    literal = any(isinstance(node, ast.Constant) for node in getattr(call.node, "args", ()))
+    literal = any(
+        isinstance(getattr(node, "operand", node), ast.Constant) for node in getattr(call.node, "args", ())
+    )
     rounds = frozenset() if literal else frozenset(loop.gathered for loop in run.loops)
     varied = None if literal else choices.what_varies(marks | rounds)
     return Data(None, choices.pick_best(run, call.node, marks | rounds, call.name) if varied else marks)

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import ast
 
-from leaklint.flow.effects import machines, objects, reshaping, scoring, statistics
+from leaklint.flow.effects import applying, machines, objects, reshaping, scoring, statistics
 from leaklint.flow.effects.unknown import call_unknown
 from leaklint.flow.joining import join
 from leaklint.flow.knowledge import method_effect, object_effect
 from leaklint.flow.python import access, containers, functions
 from leaklint.flow.run import Run
 from leaklint.flow.tables import choices, storing
-from leaklint.flow.tables.conversion import as_table, holds_data, stand_in
+from leaklint.flow.tables.conversion import as_table, holds_data, stand_in, weight
 from leaklint.flow.tables.learning import learn
 from leaklint.flow.values import (
     NONE,
@@ -134,18 +134,14 @@ def _call_external(run: Run, name: str, call: Call) -> Value:
         return run.apply_effect(effect, call)
     if not run.knowledge.is_library(name):
         return call_unknown(run, call)
-    if holds_data(Seq(call.values)) and not call.name[0].isupper():
-        return reshaping.pass_through(run, call)
-    tables = [
-        value
-        for value in call.args[:1]
-        if isinstance(value, Data) and value.is_table and value.form != "bundle"
+    # A class is given rows to wrap; what else it is given are settings.
+    is_class = call.name[0].isupper()
+    wrapped = [
+        v for v in call.values if isinstance(v, Data) and v.rows and (weight(v) > 3 or v.grain != "table")
     ]
-    return (
-        reshaping.pass_through(run, call)
-        if tables
-        else run.unknown(call.node, lasting(marks_of(*call.values)))
-    )
+    if wrapped if is_class else holds_data(Seq(call.values)):
+        return reshaping.pass_through(run, call)
+    return run.unknown(call.node, lasting(marks_of(*call.values)))
 
 
 def call_method(run: Run, receiver: Value, name: str, call: Call) -> Value:
@@ -263,6 +259,8 @@ def _call_on_data(run: Run, data: Data, name: str, call: Call) -> Value:
         result = _chosen(call_unknown(run, call), data)
     else:
         result = reshaping.pass_through(run, with_receiver)
+    if data.form == "grouped" and isinstance(result, Data) and result.form == "grouped":
+        result = applying.ungrouped(result)
     if call.literal(None, "inplace") is True and isinstance(result, Data):
         data.become(result.marked(run.steering))
         storing.write_back(run, call.node, data)

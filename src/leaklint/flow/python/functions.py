@@ -81,6 +81,8 @@ def instantiate(run: Run, of: Class, call: Call) -> Instance:
     run.entered.add(of.node)
     kinds = [run.knowledge.effect(name) for name in of.library_bases]
     kind = next((kind for kind in kinds if kind in ("networks", "evaluators", "stoppers")), None)
+    if kind is None and of.library_bases and of.find("forward") is not None:
+        kind = "networks"
     if kind is not None:
         is_loss = kind == "networks" and "loss" in of.node.name.lower()
         made = Call(call.node, call.args, call.kwargs, of.node.name)

@@ -10,7 +10,7 @@ from leaklint.flow.run import Run
 from leaklint.flow.tables.conversion import leading
 from leaklint.flow.tables.learning import column_names
 from leaklint.flow.tables.selection import share_rows
-from leaklint.flow.values import Data, Value
+from leaklint.flow.values import Data, Machine, Value
 from leaklint.workflow.events import Cutoff, Input, Pick, Prediction, Ranking, Score, Varied
 from leaklint.workflow.marks import NO_MARKS, Gathered, Lesson, Loop, Mark, Marks, has, of_kind, without
 
@@ -85,11 +85,19 @@ def what_varies(marks: Marks, open_loops: Iterable[Loop] = ()) -> Varied | None:
     repeated = [(fit, loop) for fit in fits for loop in loops if loop in fit.site.loops]
     if any("iterative" in fit.traits and loop not in fit.made.loops for fit, loop in repeated):
         return "epoch"
-    if len({frozenset(score.fits) for score in scores if score.fits}) > 1:
+    if len({frozenset(map(_contender, score.predictions)) - {None} for score in scores} - {frozenset()}) > 1:
         return "model"
     if repeated:
         return "setting"
     return next((score.series for score in scores if score.series), None)
+
+
+def _contender(prediction: Prediction) -> object:
+    """The fit, or for a model that was loaded ready-made, the object."""
+    model = prediction.model
+    return prediction.fit or (
+        model.training if isinstance(model, Machine) and model.kind != "networks" else None
+    )
 
 
 def settle(marks: Marks) -> Marks:

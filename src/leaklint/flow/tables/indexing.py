@@ -10,7 +10,7 @@ from leaklint.flow.run import Run
 from leaklint.flow.tables import choices
 from leaklint.flow.tables.conversion import as_table, holds_data, one_of, weight
 from leaklint.flow.tables.learning import serve
-from leaklint.flow.tables.selection import select, span, split_of
+from leaklint.flow.tables.selection import cleaned, select, span, split_of
 from leaklint.flow.values import Const, Data, Grain, Seq, Value, marks_of, symbol_of, text_of, texts_of
 from leaklint.workflow.events import Pick, Prediction, Ranking, Score
 from leaklint.workflow.marks import (
@@ -161,7 +161,7 @@ def read_columns(run: Run, node: ast.AST, data: Data, key: Value) -> Data:
 
 
 def _is_dummies(mark: object) -> bool:
-    return isinstance(mark, Lesson) and mark.kind == "dummies"
+    return isinstance(mark, Lesson) and mark.kind == "dummies" and mark.fitted is None
 
 
 def _forget_columns(data: Data) -> None:
@@ -222,6 +222,14 @@ def _read_by_position(run: Run, node: ast.AST, data: Data, key: Value) -> Data:
             else split_of(run, node, data.rows, "unknown", key).side(0)
         )
         return data.on(rows).derive(marks)
+    if (
+        has(marks, Lesson)
+        and not has(marks, Loop)
+        and getattr(key, "form", "") == ""
+        and data.is_table
+        and data.rows
+    ):
+        return data.on(cleaned(run, node, data.rows, marks))  # the rows that something learned lets through
     row = one_of(data, _grain_of(marks))
     row.marks |= without(marks, Loop)
     return row

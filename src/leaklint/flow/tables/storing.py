@@ -10,9 +10,21 @@ from leaklint.flow.tables import choices
 from leaklint.flow.tables.conversion import all_rounds, as_table, weight
 from leaklint.flow.tables.indexing import Axes, Slice
 from leaklint.flow.tables.learning import serve
-from leaklint.flow.values import Const, Data, Dict, Seq, Value, marks_of, text_of, texts_of
+from leaklint.flow.values import Const, Data, Dict, Seq, Value, marks_of, symbol_of, text_of, texts_of
 from leaklint.workflow.events import Prediction, Score
-from leaklint.workflow.marks import NO_MARKS, Loop, Marks, Origin, Tag, has, lasting, of_kind, without
+from leaklint.workflow.marks import (
+    NO_MARKS,
+    Aligned,
+    Lesson,
+    Loop,
+    Marks,
+    Origin,
+    Tag,
+    has,
+    lasting,
+    of_kind,
+    without,
+)
 
 
 def write(run: Run, node: ast.AST, data: Data, key: Value, value: Value, indexer: str = "") -> None:
@@ -34,6 +46,8 @@ def write(run: Run, node: ast.AST, data: Data, key: Value, value: Value, indexer
         serve(written.marks, "fill")
     chosen_by = NO_MARKS if columns_key is None else without(lasting(marks_of(columns_key)), Loop)
     extra = where | chosen_by | run.steering
+    if has(chosen_by, Lesson) and symbol_of(value) == 0:
+        data.marks |= run.fact(Aligned)  # the dummies that this table lacks are added
     if isinstance(value, Const) and rows_key is None:
         extra |= {Tag(run.site(node), value.value)}
 

@@ -21,7 +21,8 @@ from leaklint.workflow.rows import Resampling
 _BY_KIND = {
     "selection": "sklearn.feature_selection.SelectKBest",
     "target-encoding": "sklearn.preprocessing.TargetEncoder",
-    "categories": "sklearn.preprocessing.OneHotEncoder",
+    "categories": "sklearn.preprocessing.OrdinalEncoder",
+    "values": "sklearn.preprocessing.OneHotEncoder",
     "dummies": "sklearn.preprocessing.OneHotEncoder",
 }
 _STRATEGIES = {"median": "median", "nanmedian": "median", "mode": "most_frequent"}
@@ -52,7 +53,7 @@ def _ready_made(draft: Draft, leak: Leak, at: ast.AST) -> str | None:
         return f"{draft.imported(f'imblearn.{name}', at)}(random_state=0)"
     if not isinstance(cause, Lesson):
         return None
-    if method in ("fit", "fit_transform") and cause.kind not in ("model", "categories"):
+    if method in ("fit", "fit_transform") and cause.kind not in ("model", "categories", "dummies"):
         step = program.text(receiver(node))
     elif "compare" in cause.purposes:
         return None
