@@ -84,22 +84,22 @@ def _was_set_aside(roles: Roles, trial: Trial) -> bool:
     last = next((r.last_cut for r in held.lineage() if r.last_cut and r.last_cut.split.kind != "clean"), None)
     if held.hint == "train" or held.parts:
         return False
-    if last is None:
-        # A test file: the model saw it together with other rows, or another model was trained properly.
-        fits = (fit for fit in roles.workflow.fits if trial.fit and fit.made is trial.fit.made)
-        trained_apart = any(other.held.contains(held) for other in roles.held_out)
-        trained_apart |= held.hint == "test" and any(fit.rows.hint == "train" for fit in fits)
-        return held.hint is not None and (trained_apart or not held.contains(train))
-    if last.split.kind in ("holdout", "folds"):
+    if last is not None and last.split.kind in ("holdout", "folds"):
         return last.side > 0 or held.hint is not None
     if held.hint is not None:
-        return not held.contains(train) or any(other.held.contains(held) for other in roles.held_out)
+        return not held.contains(train) or _has_training_rows_beside(roles, trial)
     own = {cut.split.kind for cut in train.cuts - held.cuts}
-    return (
-        (last.split.first, last.side) not in train.cuts
-        and last.split.kind in ("sample", "span")
-        and last.split.kind in own
-    )
+    if last is None or (last.split.first, last.side) in train.cuts:
+        return False
+    return last.split.kind in ("sample", "span") and last.split.kind in own
+
+
+def _has_training_rows_beside(roles: Roles, trial: Trial) -> bool:
+    """A file that is called `test` may be all the data that there is."""
+    if any(other.held.contains(trial.held) for other in roles.held_out):
+        return True
+    same_model = (fit for fit in roles.workflow.fits if trial.fit and fit.made is trial.fit.made)
+    return trial.held.hint == "test" and any(fit.rows.hint == "train" for fit in same_model)
 
 
 def _describe(fit: Fit, trials: list[Trial]) -> Leak:

@@ -60,6 +60,10 @@ def _judge(roles: Roles, trial: Trial) -> Iterator[tuple[Lesson, str, Level, boo
         saw_labels = lesson in in_features and _reads_labels(lesson, trial)
         level: Level = "error" if saw_labels else "note" if lesson.kind in MINOR_LESSONS else "warning"
         code = _code(lesson, trial)
+        if code == "LL103" and (trial.train.hint, trial.held.hint) == ("test", "train"):
+            continue  # training rows are not held out just because a model was fitted on the test side
+        if _only_defines_classes(lesson, trial):
+            level = "note"
         if code == "LL103" and lesson.kind in ENCODINGS and lesson in trial.held_marks:
             if _is_aligned(lesson, trial):
                 continue
@@ -90,6 +94,16 @@ def _reaching(trial: Trial, in_features: Marks) -> list[Lesson]:
     if trial.fit is not None:
         lessons += [each for each in of_kind(trial.fit.settings, Lesson) if each.kind == "weights"]
     return list(dict.fromkeys(lessons))
+
+
+def _only_defines_classes(lesson: Lesson, trial: Trial) -> bool:
+    """Rare classes are left out, or the classes are numbered from zero."""
+    if lesson in trial.train_marks or lesson.fitted or not lesson.reads <= trial.label_names:
+        return False
+    others = [
+        each for each in of_kind(trial.label_marks, Lesson) if each is not lesson and "scale" in each.purposes
+    ]
+    return lesson.site.callee.endswith("value_counts") or (lesson.site.callee.endswith("min") and not others)
 
 
 def _prepares(lesson: Lesson) -> bool:

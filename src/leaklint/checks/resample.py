@@ -32,6 +32,8 @@ def is_by_class(resampling: Resampling, labels: frozenset[str]) -> bool:
 def _judge(roles: Roles, resampling: Resampling, trial: Trial) -> tuple[str, Level] | None:
     level: Level = "error" if resampling.adds_rows else "warning"
     by_class = is_by_class(resampling, trial.label_names)
+    if resampling.one_class and resampling.rows.contains(trial.held):
+        return None
     if resampling in trial.train.resamplings:
         if not (resampling.adds_rows or by_class):
             return None

@@ -94,6 +94,7 @@ EFFECTS: dict[str, Effect] = {
     "position_finders": reshaping.find_positions,
     "cleaners": reshaping.clean,
     "drops": reshaping.drop,
+    "row_drops": reshaping.drop_rows,
     "pops": reshaping.pop,
     "inserts": reshaping.insert,
     "assigns": reshaping.assign,

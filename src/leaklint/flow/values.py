@@ -10,7 +10,7 @@ from typing import Literal, Self
 from leaklint.documents.model import Cell
 from leaklint.flow.columns import Columns, Pattern
 from leaklint.workflow.events import Fit, Input
-from leaklint.workflow.marks import NO_MARKS, Holder, Loop, Marks, Origin
+from leaklint.workflow.marks import NO_MARKS, Holder, Loop, Marks, Origin, of_kind
 from leaklint.workflow.rows import Cut, Rows
 from leaklint.workflow.site import Arms, Site
 
@@ -156,6 +156,13 @@ class Data(Value):
     def become(self, other: Data) -> None:
         """An edit in place, which every alias sees."""
         self.rows, self.marks, self.columns, self.name = other.rows, other.marks, other.columns, other.name
+
+    def as_labels(self) -> Input:
+        """A label that was read by an unknown name is not taken to share the other columns' marks."""
+        if self.columns is not None and len(self.columns.named) != 1:
+            return Input(self.rows, self.marks)
+        guessed = [o.sources for o in of_kind(self.marks, Origin) if not o.is_literal]
+        return Input(self.rows, self.every_mark.difference(*guessed), self.name)
 
     def snapshot(self) -> Input:
         columns = self.columns

@@ -80,6 +80,7 @@ class Lesson(Mark):
     supervised = False  # was handed labels
     relates = False  # ties columns to each other, so it passes on a label that it reads
     per_group = False
+    transposed = False  # learned along what were the columns, unless the table stays that way
     fitted: Holder | None = None
     within: frozenset[str] = frozenset()  # columns by whose values it kept rows apart
 

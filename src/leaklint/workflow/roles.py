@@ -68,6 +68,11 @@ class Roles:
 
     def is_inner(self, trial: Trial, seen: Rows) -> bool:
         """Whether rows that `seen` leaves untouched give a score that counts more than this trial's."""
+        # A figure that training only logs is not the result where test rows are set aside for later.
+        if trial.score and trial.score.monitors and trial.split:
+            outer = [cut for cut in trial.split.parent.cuts if cut.split.kind == "holdout" and cut.side == 0]
+            if any(cut in seen.cuts for cut in outer):
+                return True
         for other in self._others(trial):
             if seen.overlaps(other.held):
                 continue

@@ -93,7 +93,7 @@ class Cut(NamedTuple):
 class Resampling:
     """Rows were copied, synthesised or thinned out."""
 
-    __slots__ = ("adds_rows", "by", "rows", "site")
+    one_class = False  # it drew from rows that a mask chose, so it counts only beside other rows
 
     def __init__(self, site: Site, rows: Rows, adds_rows: bool, by: frozenset[str] | None) -> None:
         self.site = site

@@ -73,7 +73,9 @@ def fit_step(run: Run, call: Call, step: Machine, features: Data, labels: Data |
         distinct := [each for each in of_kind(features.marks, Lesson) if each.kind == "values"]
     ):
         features = Data(Rows.union([each.rows for each in distinct]))
-    if features.is_table:
+    if features.rows is None and not features.marks:
+        features.rows = run.new_rows(call.node, "made")
+    if features.rows is not None and features.grain == "table":
         lesson = learn(run, call.node, STEP_LESSONS[step.kind], features)
         if step.kind == "cross_fitted_encoders" and call.name == "fit":
             lesson.kind = "target-encoding"  # only `fit_transform` uses folds
@@ -149,6 +151,16 @@ def fit_model(
         traits |= {"picks-columns"}
     if call.name in ("partial_fit", "backward"):
         traits |= {"iterative"}
+    cut = rows.last_cut
+    if (
+        "iterative" in traits
+        and cut
+        and rows.parent
+        and cut.split.kind == "span"
+        and cut.split.moving
+        and cut.split.bounds[0]
+    ):
+        rows = rows.parent  # batch after batch, it learns from all of them
     site = run.site(call.node)
     lesson = Lesson(site, "model", rows, column_names(labels.every_mark) if labels else frozenset())
     lesson.relates, lesson.fitted = True, model.training
@@ -166,7 +178,7 @@ def fit_model(
         final.call.name,
         traits,
         given,
-        labels.snapshot() if labels else Input(),
+        labels.as_labels() if labels else Input(),
         settings,
         lesson,
     )

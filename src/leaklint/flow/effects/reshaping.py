@@ -26,7 +26,7 @@ from leaklint.flow.values import (
     texts_of,
 )
 from leaklint.workflow.events import Grouping, Ranking, Score
-from leaklint.workflow.marks import NO_MARKS, Aligned, Lesson, Origin, has, lasting, without
+from leaklint.workflow.marks import NO_MARKS, Aligned, Lesson, Origin, has, lasting, of_kind, without
 from leaklint.workflow.rows import Cut
 
 
@@ -96,6 +96,10 @@ def flipped(data: Data) -> Data:
     result = data.derive()
     if data.rows is not None and data.name is None:
         result.form = "" if data.form == "flipped" else "flipped"
+        across = {lesson for lesson in of_kind(data.marks, Lesson) if lesson.transposed}
+        result.marks = frozenset(
+            m for m in data.marks if m not in across and getattr(m, "lesson", m) not in across
+        )
     return result
 
 
@@ -190,6 +194,19 @@ def drop(run: Run, call: Call) -> Value:
     if isinstance(key, Data) and key.form in ("name", "names"):
         return storing.drop_columns(data, key, run.selecting)
     return data.on(selection.complement(run, call.node, data.rows, removed.derive(run.steering)))
+
+
+def drop_rows(run: Run, call: Call) -> Value:
+    """Spark's `frame.subtract(part)`; for anything else, arithmetic."""
+    data, removed = subject(run, call), call.get(1)
+    if (
+        data.rows is None
+        or not isinstance(removed, Data)
+        or removed.rows is None
+        or removed.rows.same_as(data.rows)
+    ):
+        return mix(run, call)
+    return data.on(selection.complement(run, call.node, data.rows, removed))
 
 
 def pop(run: Run, call: Call) -> Value:

@@ -34,7 +34,7 @@ def trace_curve(run: Run, call: Call) -> Value:
 def score_model(run: Run, call: Call, model: Machine, chosen_by: Marks = NO_MARKS, at: int = 0) -> Data:
     features, labels = fitting.features_and_labels(run, call, at)
     (prediction,) = of_kind(fitting.predict(run, call, model, features, chosen_by).marks, Prediction)
-    given = labels.snapshot() if labels else Input()
+    given = labels.as_labels() if labels else Input()
     return Data(None, frozenset([choices.score_prediction(run, call.node, prediction, given, call.name)]))
 
 

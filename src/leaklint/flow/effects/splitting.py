@@ -62,7 +62,7 @@ def split_by_name(run: Run, call: Call) -> Value:
 
 def _side_of(table: Data, rows: Rows) -> Data:
     side = table.on(rows)
-    side.grain = "table"
+    side.grain, side.form = "table", "" if side.form == "flipped" else side.form
     if table.rows is None or table.form == "range":
         side.form = "index"
         side.marks = frozenset()  # a list of distinct ids only says which rows go where
@@ -152,7 +152,9 @@ def _drawn(run: Run, call: Call, table: Data, replace: bool, size: Value | None)
         return rows
     drawn = rows.cut(Cut(_random_split(run, call, rows, "sample", symbol_of(share or size), True), 0))
     if classes and not (table.keys and share is not None):
-        return drawn.resampled(Resampling(run.site(call.node), rows, False, classes))
+        thinning = Resampling(run.site(call.node), rows, False, classes)
+        thinning.one_class = not table.keys
+        return drawn.resampled(thinning)
     return drawn
 
 
@@ -176,6 +178,9 @@ def sample_by_class(run: Run, call: Call) -> Value:
     if table.rows is None:
         return table.derive()
     drawn = table.rows.cut(Cut(_random_split(run, call, table.rows, "sample", call, True), 0))
+    shares = call.get(2, "fractions")
+    if not isinstance(shares, Dict) or len(set(map(symbol_of, shares.values()))) < 2:
+        return table.on(drawn)  # the same share of each class is a stratified split
     by = frozenset([key.value]) if isinstance(key, Const) and isinstance(key.value, str) else None
     return table.on(drawn.resampled(Resampling(run.site(call.node), table.rows, False, by)))
 

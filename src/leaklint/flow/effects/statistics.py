@@ -135,13 +135,14 @@ def relate(run: Run, call: Call) -> Value:
     tables = tables_among(run, call)
     if choices.meets_labels(tables):
         return Data(None, frozenset([choices.record_score(run, call.node, tables)]))
-    found = [table for table in tables if table.is_table]
+    supervised = call.name.endswith(("_classif", "_regression", "chi2"))
+    found = [table for table in tables if table.is_table or (supervised and table.rows)]
     if not found or has(marks_of(*found), (Score, Prediction)):
         return combine(tables) if tables else Data()
     lesson = learn(run, call.node, "statistic", found[0])
     lesson.relates = True
     lesson.reads = frozenset().union(*(column_names(table.marks) for table in found))
-    lesson.supervised = call.name.endswith(("_classif", "_regression", "chi2"))
+    lesson.supervised, lesson.transposed = supervised, False
     return Data(None, _inherited(found[0]) | {lesson})
 
 

@@ -31,7 +31,7 @@ def _score_folds(
 ) -> Score | None:
     if prediction is None:
         return None
-    given = labels.snapshot()._replace(rows=prediction.features.rows) if labels else Input()
+    given = labels.as_labels()._replace(rows=prediction.features.rows) if labels else Input()
     return choices.score_prediction(
         run, call.node, prediction, given, "score" if scoring is None else text_of(scoring) or ""
     )
@@ -71,6 +71,7 @@ def fit_search(run: Run, call: Call, search: Machine, features: Data, labels: Da
     inner = search.parts[0] if search.parts and isinstance(search.parts[0], Machine) else None
     best = (inner or Machine("unknown", made, search.site, [])).marked(chosen).copy()
     best.training = Training(search.training.learned, fit)
+    fitting.adopt(best, fit)
     pick = choices.record_pick(run, call.node, "setting", [score])
     settings = Data(None, chosen)
     search.training.results = {
@@ -102,7 +103,7 @@ def watch(run: Run, call: Call, model: Machine, fit: Fit, watched: list[tuple[Da
         if features.rows is not None and features.rows is not fit.rows:
             prediction = fitting.record_prediction(run, call, fit, features)
             score = choices.score_prediction(
-                run, call.node, prediction, labels.snapshot() if labels else Input(), ""
+                run, call.node, prediction, labels.as_labels() if labels else Input(), ""
             )
             score.monitors, score.series = True, "epoch"
             scores.append(score)

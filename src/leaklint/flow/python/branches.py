@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Sequence
 from functools import partial
+from types import UnionType
 
 from leaklint.flow.joining import join
 from leaklint.flow.run import Exit, Run, Trail
@@ -12,6 +13,8 @@ from leaklint.flow.tables import choices
 from leaklint.flow.values import Const, Data, Function, Instance, Machine, Seq, Value, marks_of
 from leaklint.workflow.events import Cutoff, Pick, Prediction, Score
 from leaklint.workflow.marks import NO_MARKS, Lesson, Marks, has, of_kind
+
+ORDERINGS = ast.Lt | ast.LtE | ast.Gt | ast.GtE
 
 
 def truth_of(value: Value) -> bool | None:
@@ -132,6 +135,11 @@ def passed_on(run: Run, node: ast.If | ast.IfExp | ast.While | ast.expr, test: V
     steering = frozenset(mark for mark in marks if isinstance(mark, Pick) and mark.varied == "epoch")
     if not has(marks, Score):
         return steering, frozenset(mark for mark in marks if isinstance(mark, Lesson))
+    is_inline = bool(_comparisons(node, ast.cmpop))
+    if is_inline and not _comparisons(node, ORDERINGS):
+        # `score == best` finds the winner of an earlier pick; any other test of a score is a guard.
+        winners = of_kind(marks, Pick) if _comparisons(node, ast.Eq) else []
+        return steering, frozenset(winners)
     varied = choices.what_varies(marks, run.loops)
     if varied is None:
         return steering, NO_MARKS
@@ -144,13 +152,16 @@ def passed_on(run: Run, node: ast.If | ast.IfExp | ast.While | ast.expr, test: V
     return (steering | pick, NO_MARKS) if decides else (steering, pick)
 
 
+def _comparisons(node: ast.AST, operators: type | UnionType) -> list[ast.Compare]:
+    parts = ast.walk(getattr(node, "test", node))
+    return [part for part in parts if isinstance(part, ast.Compare) and isinstance(part.ops[0], operators)]
+
+
 def _compares_two(node: ast.AST) -> bool:
     """Whether the condition weighs one figure against another, and not against a fixed bar."""
     return any(
-        isinstance(part, ast.Compare)
-        and isinstance(part.ops[0], ast.Lt | ast.LtE | ast.Gt | ast.GtE)
-        and not any(isinstance(side, ast.Constant) for side in (part.left, *part.comparators))
-        for part in ast.walk(getattr(node, "test", node))
+        not any(isinstance(side, ast.Constant) for side in (part.left, *part.comparators))
+        for part in _comparisons(node, ORDERINGS)
     )
 
 

@@ -131,7 +131,8 @@ def _incoming(run: Run, value: Value, born: int) -> Value:
 
 def _as_candidate(mark: Mark) -> Mark:
     """Keeping those that pass a bar is not yet taking one."""
-    return Ranking(mark.site, mark.varied, mark.scores) if isinstance(mark, Pick) else mark
+    is_filter = isinstance(mark, Pick) and not mark.extreme
+    return Ranking(mark.site, mark.varied, mark.scores) if isinstance(mark, Pick) and is_filter else mark
 
 
 def _is_repeated_or_optional(run: Run, born: int) -> bool:

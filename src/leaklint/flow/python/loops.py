@@ -10,6 +10,7 @@ from leaklint.flow.python.assignment import assign
 from leaklint.flow.python.branches import passed_on, truth_of
 from leaklint.flow.run import Exit, Run
 from leaklint.flow.tables import choices, storing
+from leaklint.flow.tables.conversion import all_rounds
 from leaklint.flow.values import Const, Data, Dict, Scope, Seq, Value, marks_of
 from leaklint.workflow.events import Pick, Score
 from leaklint.workflow.marks import NO_MARKS, Loop, Marks, has, lasting, of_kind
@@ -71,7 +72,7 @@ def _in_round(run: Run, item: Value, loop: Loop, marks: Marks, depth: int = 0) -
             return item
         is_loaded = item.rows.source.kind == "file"
         if item.grain == "collected" or (isinstance(item.grain, Loop) and item.grain not in run.loops):
-            item = item.copy()
+            item = all_rounds(run, loop.site.node, item) if isinstance(item.grain, Loop) else item.copy()
             item.grain = loop
         return item if is_loaded else item.marked(marks | {loop})
     if isinstance(item, Const | Data | Dict):

@@ -25,7 +25,7 @@ def record_score(run: Run, node: ast.AST, operands: Sequence[Data], metric: str 
     rows = leading(judged).rows if judged else labels.rows
     if rows is not None and metric and rows.source.kind != "made":
         share_rows(rows, labels.rows)
-    score = Score(run.site(node), of_kind(marks, Prediction), rows, labels.snapshot())
+    score = Score(run.site(node), of_kind(marks, Prediction), rows, labels.as_labels())
     score.metric, score.cutoffs = metric, tuple(of_kind(marks, Cutoff))
     run.workflow.scores.append(score)
     return score

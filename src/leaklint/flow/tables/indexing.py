@@ -272,7 +272,9 @@ def _read_figures(run: Run, node: ast.AST, data: Data, key: Value) -> Data:
         result.marks = choices.take_top(run, node, result.marks)
     if takes_one and data.form == "names":
         return Data(None, result.marks).shaped("name")
-    if has(chosen_by, Pick) or (takes_one and not has(result.marks, Ranking) and data.columns is None):
+    if has(chosen_by, Pick) or (
+        takes_one and not has(result.marks, Ranking) and not has(chosen_by, Loop) and data.columns is None
+    ):
         result.marks = choices.settle(result.marks)
     return result
 

@@ -18,6 +18,7 @@ def learn(run: Run, node: ast.AST, kind: LessonKind, data: Data) -> Lesson:
     assert data.rows is not None
     lesson = Lesson(run.site(node), kind, data.rows, column_names(data.marks))
     lesson.relates = lesson.per_group = bool(data.keys)
+    lesson.transposed = data.form == "flipped"
     lesson.within = data.keys
     return lesson
 
