@@ -45,6 +45,7 @@ def decisive_picks(roles: Roles) -> list[Pick]:
     for pick in used:
         for score in pick.scores:
             ways.setdefault((score.series_of or score, pick.varied == "epoch"), set()).add(pick.extreme)
+    stopping = {score.series_of or score for pick in used if pick.applied for score in pick.scores}
     decisive = []
     # The top of one ranking may be taken many times.
     firsts = {id(pick.scores): pick for pick in sorted(used, key=lambda p: (bool(p.applied), -p.site.tick))}
@@ -52,6 +53,8 @@ def decisive_picks(roles: Roles) -> list[Pick]:
         alike = {way for s in pick.scores for way in ways[s.series_of or s, pick.varied == "epoch"]}
         # Both ends of the scores are a range, and the top of a curve is a metric such as KS.
         is_figure = pick.extreme and (len(alike) > 1 or pick.varied == "threshold")
+        if pick.varied == "epoch" and not pick.applied and stopping & {s.series_of or s for s in pick.scores}:
+            continue
         if not is_figure or (pick.applied and "" not in alike):
             decisive.append(pick)
     return decisive
@@ -108,6 +111,7 @@ def _settings_by_eye(roles: Roles, picked: set[Score]) -> Iterator[Leak]:
             not fit
             or not score
             or not fit.swept
+            or "iterative" in fit.traits
             or not fit.site.loops
             or {*fit.site.loops} & (honest | settled)
         ):

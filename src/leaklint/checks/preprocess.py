@@ -69,7 +69,12 @@ def _judge(roles: Roles, trial: Trial) -> Iterator[tuple[Lesson, str, Level, boo
                 continue
             code, level = "LL503", "warning"
         elif roles.is_inner(trial, lesson.rows):
-            level = ONE_LOWER[level]
+            # In-sample predictions of a base model only make a stacker's own validation too kind.
+            level = (
+                "note"
+                if lesson.kind == "model" and not lesson.supervised and "select" not in lesson.purposes
+                else ONE_LOWER[level]
+            )
         yield lesson, code, level, saw_labels
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from leaklint.workflow.events import Fit, Input, Prediction, Score, Workflow
-from leaklint.workflow.marks import NO_MARKS, Marks
+from leaklint.workflow.marks import NO_MARKS, Lesson, Marks, of_kind
 from leaklint.workflow.rows import Cut, Rows, Split
 from leaklint.workflow.site import Site
 
@@ -117,7 +117,8 @@ def _implied(workflow: Workflow, trials: list[Trial]) -> Iterator[Trial]:
     uses: list[tuple[Site, Input, Fit | None]] = [
         (fit.site, fit.features._replace(rows=fit.rows), fit) for fit in workflow.fits
     ]
-    uses += [(handoff.site, handoff.data, None) for handoff in workflow.handoffs]
+    uses += [(handoff.site, _less_class_borders(handoff.data), None) for handoff in workflow.handoffs]
+    uses += [(each.site, each.features, None) for each in workflow.predictions if each.fit is None]
     for site, data, fit in uses:
         for rows in data.rows.lineage() if data.rows else ():
             cut = rows.last_cut
@@ -130,6 +131,14 @@ def _implied(workflow: Workflow, trials: list[Trial]) -> Iterator[Trial]:
                 yield trial
             elif fit is None:
                 yield Trial(site, other, data.rows, NO_MARKS, data.marks)
+
+
+def _less_class_borders(data: Input) -> Input:
+    """A bare array that was only compared with a statistic may be the labels, which that defines."""
+    borders = (
+        [] if data.named else [each for each in of_kind(data.marks, Lesson) if each.purposes == {"compare"}]
+    )
+    return data._replace(marks=data.marks.difference(borders))
 
 
 def _use_of(split: Split) -> Split:

@@ -9,7 +9,7 @@ from leaklint.flow.python.access import bound
 from leaklint.flow.python.functions import instantiate
 from leaklint.flow.run import Run
 from leaklint.flow.tables import choices
-from leaklint.flow.values import Call, Class, Data, Function, Value, leaves, marks_of
+from leaklint.flow.values import Call, Class, Data, Function, Instance, Value, leaves, marks_of
 
 # Without one of these, code can neither split rows nor train or judge a model by itself.
 SIGNS_OF_MODELLING = re.compile(r"fit|[sS]plit|[tT]rain|cross_val|backward|_curve")
@@ -49,5 +49,6 @@ def _enter(run: Run, function: Function) -> None:
     run.cell, run.statement = function.cell, function.statement
     call = Call(function.node, [])
     result: Value = run.call(function, call)
-    hand_off(run, call, [leaf for leaf in leaves([result]) if isinstance(leaf, Data)])
+    returned = leaves(result.scope.names.values() if isinstance(result, Instance) else [result])
+    hand_off(run, call, [leaf for leaf in returned if isinstance(leaf, Data)])
     choices.note_use(run, function.node, marks_of(result), "shown")
