@@ -99,6 +99,8 @@ def _describe(roles: Roles, pick: Pick) -> Leak:
 def _settings_by_eye(roles: Roles, picked: set[Score]) -> Iterator[Leak]:
     """A setting is swept against the test score, and a literal value is then scored on the same rows."""
     scored = [trial for trial in roles.held_out if trial.fit and trial.score and not trial.score.monitors]
+    if not any(trial.fit and trial.fit.swept for trial in scored):
+        return
     fixed = [trial for trial in scored if trial.fit and trial.fit.literals and not trial.fit.swept]
     # Where the loop also has honest scores, those may be what the author read.
     honest = {

@@ -42,6 +42,7 @@ class NotebookJson:
     def __init__(self, data: bytes) -> None:
         self._data = data
         self._file_lines: dict[int, list[int]] = {}
+        self._known_members: dict[int, dict[str, _Value]] = {}
 
     def source(self, number: int) -> str:
         """A cell's source with its own line ends."""
@@ -72,11 +73,29 @@ class NotebookJson:
 
     @cached_property
     def _cells(self) -> list[_Value]:
-        top = self._members(self._text.index("{"))
-        if "cells" in top and self._text[top["cells"].start] == "[":
-            return self._items(top["cells"].start)
-        sheets = self._items(top["worksheets"].start)
-        return [cell for sheet in sheets for cell in self._items(self._members(sheet.start)["cells"].start)]
+        cells = self._array(self._text.index("{"), "cells")
+        if cells is not None:
+            return cells
+        sheets = self._array(self._text.index("{"), "worksheets") or []
+        return [cell for sheet in sheets for cell in self._array(sheet.start, "cells") or []]
+
+    def _array(self, start: int, wanted: str) -> list[_Value] | None:
+        """The items of an object's array. Outputs are large, so each is decoded only once."""
+        found, position = None, start + 1
+        while self._text[position := self._next(position)] != "}":
+            key, position = _DECODER.raw_decode(self._text, position)
+            position = self._next(position)
+            if key == wanted and self._text[position] == "[":
+                found = self._items(position)
+                position = self._next(found[-1].end if found else position + 1) + 1
+            else:
+                found = None if key == wanted else found
+                _, position = _DECODER.raw_decode(self._text, position)
+        return found
+
+    def _next(self, position: int) -> int:
+        gap = _BETWEEN_VALUES.match(self._text, position)
+        return gap.end() if gap else position
 
     @cached_property
     def _cell_lines(self) -> list[int]:
@@ -89,11 +108,10 @@ class NotebookJson:
 
     def _items(self, start: int) -> list[_Value]:
         """The values of the array at `start`; of an object, its keys and values in turn."""
-        items = []
-        position = start + 1
-        while (gap := _BETWEEN_VALUES.match(self._text, position)) and self._text[gap.end()] not in "]}":
-            _, position = _DECODER.raw_decode(self._text, gap.end())
-            items.append(_Value(gap.end(), position))
+        items, end = [], start + 1
+        while self._text[position := self._next(end)] not in "]}":
+            _, end = _DECODER.raw_decode(self._text, position)
+            items.append(_Value(position, end))
         return items
 
     def _members(self, start: int) -> dict[str, _Value]:
@@ -104,10 +122,17 @@ class NotebookJson:
         return _DECODER.raw_decode(self._text, value.start)[0]
 
     def _pieces(self, number: int) -> list[str]:
-        return source_pieces(self._load(self._cells[number - 1])) or []
+        members = self._cell_members(number)
+        key = source_key(members)
+        return (source_pieces({key: self._load(members[key])}) if key in members else None) or []
+
+    def _cell_members(self, number: int) -> dict[str, _Value]:
+        if number not in self._known_members:
+            self._known_members[number] = self._members(self._cells[number - 1].start)
+        return self._known_members[number]
 
     def _source_value(self, number: int) -> _Value:
-        members = self._members(self._cells[number - 1].start)
+        members = self._cell_members(number)
         return members[source_key(members)]
 
     def _lines_at(self, offsets: list[int], start: int, line: int) -> list[int]:

@@ -3,7 +3,6 @@
 import sys
 import tomllib
 from collections.abc import Iterator, Mapping
-from fnmatch import fnmatchcase
 from functools import cache
 from typing import Any
 
@@ -32,9 +31,15 @@ class Table:
             if ending in self.exact:
                 return self.exact[ending]
         for pattern, effect in self.patterns:
-            if any(fnmatchcase(ending, pattern) for ending in (endings if "." in pattern else parts[-1:])):
+            if any(_matches(ending, pattern) for ending in (endings if "." in pattern else parts[-1:])):
                 return effect
         return None
+
+
+def _matches(name: str, pattern: str) -> bool:
+    """A pattern has one `*`. This is many times quicker to start than `fnmatch`."""
+    start, _, end = pattern.partition("*")
+    return name.startswith(start) and name.endswith(end) and len(name) >= len(start) + len(end)
 
 
 def _entries(listing: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
@@ -76,6 +81,7 @@ def method_effect(name: str) -> str | None:
     return _table("methods").exact.get(name)
 
 
+@cache
 def object_effect(name: str) -> str | None:
     """What a method of a model, step or splitter does."""
     return _table("objects").effect(name)
@@ -97,7 +103,7 @@ def usual_meaning(name: str, stars: list[str]) -> str | None:
 
 def _matches_class(file: str, name: str) -> bool:
     return name[0].isupper() and any(
-        pattern != "*" and fnmatchcase(name, pattern) for pattern, _ in _table(file).patterns
+        pattern != "*" and _matches(name, pattern) for pattern, _ in _table(file).patterns
     )
 
 

@@ -17,4 +17,6 @@ def table_errors(table: Mapping[str, Any]) -> list[str]:
             errors.append(f"unknown effect `{key}`; did you mean `{nearest}`?")
         elif not isinstance(value, list) or not all(isinstance(name, str) and name for name in value):
             errors.append(f'`{key}` must be a list of names, such as ["package.module.Name"]')
+        elif any(name.count("*") > 1 for name in value):
+            errors.append(f"a name in `{key}` has more than one `*`")
     return errors

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from functools import cached_property
 
 from leaklint.workflow.events import Pick, Score, Workflow
@@ -24,21 +25,22 @@ class Roles:
         self.held_out = [trial for trial in self.trials if not trial.in_sample]
         self._by_score: dict[Score, list[Trial]] = {}
         # The last score on each pair of row sets.
-        self._reported: dict[tuple[Rows, Rows], Trial] = {}
+        self._reported: dict[Hashable, Trial] = {}
+        self._kin: dict[Hashable, list[Trial]] = {}
         for trial in self.trials:
             if trial.score is not None:
                 self._by_score.setdefault(trial.score, []).append(trial)
                 if not trial.in_sample and not trial.score.monitors:
-                    self._reported[trial.train, trial.held] = trial
+                    self._reported[trial.sides] = trial
 
-    @property
+    @cached_property
     def reported(self) -> list[Trial]:
         """One trial for each set of held-out rows that the program itself scores."""
         return list(self._reported.values())
 
     @cached_property
-    def _scored_rows(self) -> set[Rows]:
-        return {trial.held for trial in self.trials if trial.score is not None}
+    def _scored_rows(self) -> list[Rows]:
+        return list({trial.held.paths: trial.held for trial in self.trials if trial.score}.values())
 
     def is_unlabelled(self, trial: Trial) -> bool:
         """Rows of a file of their own that are predicted and never scored."""
@@ -54,17 +56,20 @@ class Roles:
         return self._by_score.get(score.series_of or score, [])
 
     @cached_property
-    def _steering_rows(self) -> set[Rows]:
+    def _steering_rows(self) -> set[Hashable]:
         used = (pick for pick in self.workflow.picks if pick.applied)
-        return {trial.held for pick in used for score in pick.scores for trial in self.trials_of(score)}
+        return {trial.held.paths for pick in used for score in pick.scores for trial in self.trials_of(score)}
 
     def _others(self, trial: Trial) -> list[Trial]:
         """Scores of the same model's kin on other held-out rows."""
-        return [
-            o
-            for o in self.reported
-            if o.held.hint != "train" and apart(o.held, trial.held) and o.train.overlaps(trial.train)
-        ]
+        if trial.sides not in self._kin:
+            others = (
+                other
+                for other in self.reported
+                if other.held.hint != "train" and apart(other.held, trial.held)
+            )
+            self._kin[trial.sides] = [other for other in others if other.train.overlaps(trial.train)]
+        return self._kin[trial.sides]
 
     def is_inner(self, trial: Trial, seen: Rows) -> bool:
         """Whether rows that `seen` leaves untouched give a score that counts more than this trial's."""
@@ -82,7 +87,7 @@ class Roles:
                 continue
             if FINALITY[trial.held.hint] < FINALITY[other.held.hint]:
                 return True
-            if trial.held in self._steering_rows and other.held not in self._steering_rows:
+            if trial.held.paths in self._steering_rows and other.held.paths not in self._steering_rows:
                 return True
         return False
 
@@ -106,7 +111,7 @@ class Roles:
             has_last_word = FINALITY[other.held.hint] == FINALITY[held.hint] or other.site.tick > max(
                 own, default=0
             )
-            if other.site.tick > tick and has_last_word and other.held not in self._steering_rows:
+            if other.site.tick > tick and has_last_word and other.held.paths not in self._steering_rows:
                 return False
         return True
 
@@ -115,7 +120,7 @@ class Roles:
         return [trial for score in pick.scores for trial in self.trials_of(score) if not trial.in_sample]
 
     def is_on_test(self, pick: Pick) -> bool:
-        trials = {(trial.train, trial.held): trial for trial in self.judging(pick)}
+        trials = {trial.sides: trial for trial in self.judging(pick)}
         if trials:
             return all(self.is_test(trial, pick.site.tick) for trial in trials.values())
         # Without a known model, only a name can say what the rows are.

@@ -18,7 +18,7 @@ LONGEST_QUOTE = 48
 class Site:
     """One execution of a piece of code. Checks read its place and quotes; rewrites read its nodes."""
 
-    __slots__ = ("arms", "caller", "cell", "loops", "node", "statement", "tick")
+    __slots__ = ("_place", "arms", "caller", "cell", "loops", "node", "statement", "tick")
 
     def __init__(
         self,
@@ -37,10 +37,12 @@ class Site:
         self.arms = arms
         self.loops = loops
         self.tick = tick  # grows as the program runs
+        self._place: Place | None = None
 
     @property
     def place(self) -> Place:
-        return self.cell.place(self.node, self.statement)
+        self._place = self._place or self.cell.place(self.node, self.statement)
+        return self._place
 
     @property
     def line_key(self) -> tuple[str, int, int]:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
+from functools import cached_property
 
 from leaklint.workflow.events import Fit, Input, Prediction, Score, Workflow
 from leaklint.workflow.marks import NO_MARKS, Lesson, Marks, of_kind
@@ -25,6 +26,11 @@ class Trial:
         self.held_marks = held_marks
         self.in_sample = train.overlaps(held)
         self.split = _separating_split(train, held)  # None for data that is loaded separately
+
+    @cached_property
+    def sides(self) -> Hashable:
+        """Equal for trials on the same rows, however often the split was made."""
+        return self.train.paths, self.held.paths, self.held.hint
 
     @property
     def over_folds(self) -> bool:
