@@ -31,7 +31,9 @@ def check(roles: Roles) -> Iterator[Leak]:
 
 
 def _only_training_score(roles: Roles) -> Iterator[Leak]:
-    if any(trial.score for trial in roles.held_out):
+    if any(trial.score for trial in roles.held_out) or any(
+        "oob_score" in f.literals for f in roles.workflow.fits
+    ):
         return
     for trial in roles.trials:
         if (
@@ -139,8 +141,11 @@ def _saved_alone(roles: Roles) -> Iterator[Leak]:
 def _no_baseline(roles: Roles) -> Iterator[Leak]:
     scored = [trial for trial in roles.held_out if trial.score and trial.fit]
     fits = {trial.fit for trial in scored if trial.fit}
-    if len({fit.api for fit in fits}) == 1 and not any(
-        "baseline" in fit.traits or not fit.api for fit in fits
+    by_hand = any(not score.fits and not score.trains for score in roles.workflow.scores)
+    if (
+        len({fit.made.node for fit in fits}) == 1
+        and not by_hand
+        and not any("baseline" in fit.traits or not fit.api for fit in fits)
     ):
         message = f"{model_name(scored[-1].fit)} is scored with nothing to compare it with"
         yield Leak(

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from leaklint.checks.leak import Leak, Stop
 from leaklint.checks.wording import path_of
 from leaklint.workflow.events import Grouping
-from leaklint.workflow.marks import Future, Lagged, of_kind
+from leaklint.workflow.marks import Future, Lagged, Shuffled, of_kind
 from leaklint.workflow.roles import Roles
 from leaklint.workflow.trials import Trial
 
@@ -39,13 +39,11 @@ def _reads_future(trial: Trial) -> Iterator[Leak]:
 
 def _shuffles_time(trial: Trial) -> Iterator[Leak]:
     split, lags = trial.split, of_kind(trial.train_marks, Lagged)
-    if (
-        split is not None
-        and split.shuffled
-        and not split.grouped
-        and lags
-        and lags[0].site.tick < split.site.tick
-    ):
+    if split is None or split.grouped or not lags or lags[0].site.tick > split.site.tick:
+        return
+    shuffles = of_kind(trial.train_marks & trial.held_marks, Shuffled)
+    by_position = split.kind in ("span", "holdout", "folds")
+    if split.shuffled or (by_position and any(lags[0].site.tick < each.site.tick for each in shuffles)):
         message = "Rows with features from neighbouring rows in time are split at random"
         advice = "Split by time: pass `shuffle=False`, cut at a date, or use `TimeSeriesSplit`"
         stops = path_of(lags[0].site, "each row reads earlier rows here", trial)
@@ -54,7 +52,7 @@ def _shuffles_time(trial: Trial) -> Iterator[Leak]:
 
 def _ignores_entities(roles: Roles, trial: Trial) -> Iterator[Leak]:
     split = trial.split
-    if split is None or split.grouped or split.kind not in ("holdout", "folds"):
+    if split is None or split.grouped or split.kind not in ("holdout", "folds", "sample"):
         return
     for grouping in roles.workflow.groupings:
         if grouping.ignored_by is split:
@@ -76,6 +74,8 @@ def _ignores_entities(roles: Roles, trial: Trial) -> Iterator[Leak]:
 def _same_rows(grouping: Grouping, trial: Trial) -> bool:
     assert trial.split is not None
     parent = trial.split.parent
+    if any(cut.split.kind == "clean" and cut.split.columns for cut in parent.cuts - grouping.rows.cuts):
+        return False  # one row was kept of each entity
     if grouping.explodes:
         return grouping.rows in parent.lineage()
     # Folds within a split by entity may be loose; the final score is still by entity.

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from leaklint.checks.leak import Leak
 from leaklint.checks.wording import model_name, named, path_of
-from leaklint.workflow.events import Fit
+from leaklint.workflow.events import Fit, Prediction
 from leaklint.workflow.marks import Lagged, Lesson, Unsure, has, of_kind
 from leaklint.workflow.roles import FINALITY, Roles
 from leaklint.workflow.trials import Trial
@@ -46,6 +46,8 @@ def _is_spoiled(roles: Roles, trial: Trial) -> bool:
         or (has(trial.train_marks, Unsure) and not trial.train.cuts)
     ):
         return False
+    if has(fit.labels.marks, Prediction):
+        return False  # a surrogate that explains another model
     return fit.site.always_runs_before(prediction.site) and (
         not trial.in_sample or _was_set_aside(roles, trial)
     )
@@ -85,7 +87,8 @@ def _was_set_aside(roles: Roles, trial: Trial) -> bool:
     if held.hint == "train" or held.parts:
         return False
     if last is not None and last.split.kind in ("holdout", "folds"):
-        return last.side > 0 or held.hint is not None
+        is_imprecise = last.split.kind == "folds" and held.same_as(train) and last.split.splitter is None
+        return (last.side > 0 or held.hint is not None) and not is_imprecise
     if held.hint is not None:
         return not held.contains(train) or _has_training_rows_beside(roles, trial)
     own = {cut.split.kind for cut in train.cuts - held.cuts}
@@ -139,7 +142,14 @@ def _never_kept_apart(roles: Roles) -> Iterator[Leak]:
 
 def _kept_across_folds(roles: Roles) -> Iterator[Leak]:
     for trial in roles.held_out:
-        if trial.fit and trial.fit.spans_folds and trial.over_folds and trial.score:
+        if (
+            trial.fit
+            and trial.fit.spans_folds
+            and trial.split
+            and trial.split.kind == "folds"
+            and not trial.split.forward
+            and trial.score
+        ):
             model, site = model_name(trial.fit), trial.fit.site
             message = (
                 f"{model} keeps its weights from fold to fold, so it has trained on the rows that score it"

@@ -100,10 +100,11 @@ def _encoded_in_sample(fit: Fit, trial: Trial | None) -> Iterator[Leak]:
         is_group_mean = (
             lesson.per_group and lesson.kind == "statistic" and bool(lesson.reads & fit.label_names)
         )
+        seen = lesson.rows.parent if lesson.rows.is_group_in_turn and lesson.rows.parent else lesson.rows
         inside_model = lesson.site.node is fit.site.node
         if (
             (is_group_mean or lesson.kind == "target-encoding")
-            and lesson.rows.contains(fit.rows)
+            and seen.contains(fit.rows)
             and not inside_model
         ):
             subject = learner_name(lesson)

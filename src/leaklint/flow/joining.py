@@ -74,7 +74,9 @@ def _join_lists(run: Run, a: Seq, b: Seq, depth: int) -> Seq:
     if a.items is b.items:
         return a
     if a.exact and b.exact and len(a.items) == len(b.items):
-        return Seq([join(run, pair, depth) for pair in zip(a.items, b.items, strict=True)], True, a.born)
+        both = Seq([join(run, pair, depth) for pair in zip(a.items, b.items, strict=True)], True, a.born)
+        both.fields = a.fields
+        return both
     if a.exact and b.exact and any(isinstance(item, Data | Machine) for item in a.items + b.items):
         return max(a, b, key=lambda side: len(side.items))
     return Seq(list(dict.fromkeys(a.items + b.items)), False, a.born)

@@ -11,7 +11,7 @@ from leaklint.flow.knowledge import is_known_package
 
 ROOT_SIGNS = (".git", "pyproject.toml", "setup.py", "setup.cfg")
 MOST_PARENTS = 4
-MOST_MODULES = 200
+MOST_IMPORTED_BYTES = 1_000_000  # for one checked file; further modules count as unknown code
 
 
 class Project:
@@ -19,6 +19,7 @@ class Project:
         self.main = document
         self.imported: list[Document] = []
         self._read: dict[str, Document | None] = {os.path.abspath(document.path): document}
+        self._bytes_left = MOST_IMPORTED_BYTES
         self._search_paths: dict[str, list[str]] = {}
 
     def locate(self, package: str, importer: str) -> str | None:
@@ -38,15 +39,21 @@ class Project:
     def read(self, file: str) -> Document | None:
         """None if it cannot be read; checking that file itself says why."""
         file = os.path.abspath(file)
-        if file not in self._read and len(self._read) <= MOST_MODULES and os.path.isfile(file):
-            inside = file.startswith(os.path.join(os.getcwd(), ""))
-            shown = Path(os.path.relpath(file) if inside else file).as_posix()
-            try:
-                document = self._read[file] = load_document(Path(file), shown)
+        if file not in self._read and os.path.isfile(file):
+            size = 0 if file.endswith(".ipynb") else os.path.getsize(file)
+            document = self._read[file] = _load(file) if size <= self._bytes_left else None
+            if document is not None:
+                self._bytes_left -= size
                 self.imported.append(document)
-            except Unreadable:
-                self._read[file] = None
         return self._read.get(file)
+
+
+def _load(file: str) -> Document | None:
+    inside = file.startswith(os.path.join(os.getcwd(), ""))
+    try:
+        return load_document(Path(file), Path(os.path.relpath(file) if inside else file).as_posix())
+    except Unreadable:
+        return None
 
 
 def _is_module(stem: str) -> bool:

@@ -22,7 +22,7 @@ from leaklint.flow.effects import (
 from leaklint.flow.python import access, builtins, containers, imports
 from leaklint.flow.run import Run
 from leaklint.flow.tables.conversion import subject
-from leaklint.flow.values import Call, Value
+from leaklint.flow.values import Call, Data, Value
 
 Effect = Callable[[Run, Call], Value]
 
@@ -51,6 +51,7 @@ EFFECTS: dict[str, Effect] = {
     "method_datasets": loading.make_dataset_from_object,
     "subsets": loading.make_subset,
     "savers": loading.save_first,
+    "file_copies": loading.copy_file,
     "path_first_savers": loading.save_second,
     # Splitting and resampling
     "splitters": splitting.split_in_two,
@@ -63,6 +64,7 @@ EFFECTS: dict[str, Effect] = {
     "draws": splitting.resample,
     "resamplers": partial(splitting.resample_by_class, adds_rows=True),
     "repeats": splitting.repeat,
+    "random_generators": splitting.make_generator,
     "seeds": splitting.seed,
     # Learning from rows
     "statistics": statistics.reduce,
@@ -110,10 +112,13 @@ EFFECTS: dict[str, Effect] = {
     "products": unknown.multiply,
     "concatenates": combining.concatenate,
     "stacks": combining.stack_columns,
+    "pilers": combining.stack,
     "merges": combining.merge,
     # Groups and the user's functions
     "groups": applying.group,
     "summaries": applying.summarise,
+    "cross_tabulations": applying.cross_tabulate,
+    "group_counters": lambda run, call: Data(subject(run, call).rows),
     "group_transforms": applying.transform,
     "applies": applying.apply,
     "axis_applies": applying.apply_along,
@@ -170,6 +175,11 @@ EFFECTS: dict[str, Effect] = {
     "builtin_attribute_tests": builtins.has_attribute,
     "builtin_item_getters": builtins.get_item,
     "builtin_item_readers": builtins.read_item,
+    "builtin_record_types": builtins.define_record,
+    "builtin_records": builtins.make_record,
+    "builtin_fields": builtins.field_default,
+    "builtin_attribute_dicts": builtins.attributes_as_dict,
+    "builtin_largest": builtins.take_largest,
     "builtin_supers": builtins.find_parent,
     "builtin_partials": builtins.bind_arguments,
     "builtin_copies": builtins.copy,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Literal
 
@@ -27,11 +27,12 @@ START = ast.Pass(lineno=1, col_offset=0, end_lineno=1, end_col_offset=0)
 class Frame:
     """One call of a user's function."""
 
-    __slots__ = ("function", "returned", "yielded")
+    __slots__ = ("function", "returned", "tested", "yielded")
 
     def __init__(self, function: Function | None) -> None:
         self.function = function
         self.returned: list[Value] = []
+        self.tested: Marks = NO_MARKS  # the columns of a row that its conditions have read
         self.yielded: list[Value] = []
 
 
@@ -67,6 +68,8 @@ class Run(ABC):
         self.stand_ins: dict[str, Data] = {}  # for tables that are named but never loaded
         self.files: dict[str, Value] = {}  # what the program saved under literal paths
         self.first_splits: dict[Hashable, Split] = {}
+        self.awaiting_step: list[Callable[[], None]] = []
+        self.unread_modules: list[Callable[[], None]] = []  # each interprets one that is imported
         self.packages: set[str] = set()  # that the program imports
         self.seeded = False
         self._symbols: dict[Hashable, Symbol] = {}
@@ -144,6 +147,15 @@ class Run(ABC):
             yield loop
         finally:
             self.loops = outer
+
+    @contextmanager
+    def at_top_level(self) -> Iterator[None]:
+        """For code that really ran earlier, outside the calls, branches and loops that need it now."""
+        outer = self.caller, self.arms, self.loops, self.trail, self.steering, self.selecting, self.rounds
+        self.caller, self.arms, self.loops, self.trail = None, (), (), None
+        self.steering, self.selecting, self.rounds = NO_MARKS, NO_MARKS, 1
+        yield
+        self.caller, self.arms, self.loops, self.trail, self.steering, self.selecting, self.rounds = outer
 
     def give_up(self, message: str) -> None:
         """Report a limit that leaves part of the file unchecked."""

@@ -141,13 +141,15 @@ class Data(Value):
             derived.labels = self.labels.on(rows)
         return derived
 
-    def is_copy_of(self, original: Data) -> bool:
-        step: Data | None = self
+    def is_copy_of(self, other: Data) -> bool:
+        """Whether both were made, row by row, from one table."""
+        return other.name is None and self._original() is other._original()
+
+    def _original(self) -> Data:
+        table = self
         for _ in range(MOST_COPIES_FOLLOWED):
-            if step is None or step is original:
-                break
-            step = step.copy_of
-        return step is original and original.name is None
+            table = table.copy_of or table
+        return table
 
     def shaped(self, form: Form) -> Data:
         self.form = form
@@ -179,6 +181,7 @@ class Seq(Value):
     """A list, tuple, set or iterator. Unless `exact`, an item stands for any number like it."""
 
     rows: Rows | None = None  # given to it when it was first read as a table
+    fields: tuple[str, ...] = ()  # of a named tuple
     arms: Arms = ()  # of the code that last added to it
 
     def __init__(self, items: list[Value], exact: bool = True, born: int = 0) -> None:
@@ -302,10 +305,21 @@ class External(Value):
 class Module(Value):
     """One of the project's own modules or packages."""
 
-    def __init__(self, name: str, folder: str | None) -> None:
+    is_started = False
+
+    def __init__(self, name: str, file: str, folder: str | None) -> None:
         self.name = name
+        self.file = file
         self.folder = folder  # where it is a package
         self.scope = Scope()
+
+
+class Imported(Value):
+    """A name from such a module. The module is read when the name is first used."""
+
+    def __init__(self, module: Module, name: str) -> None:
+        self.module = module
+        self.name = name
 
 
 class Method(Value):

@@ -107,6 +107,7 @@ class Score(Mark):
     series: Varied | None = None  # it holds one figure for each threshold or epoch
     monitors = False  # taken by the library while it trains
     trains = False  # a loss that drives the training
+    swept: Marks = NO_MARKS  # loops that vary the model without fitting it
     cutoffs: tuple[Cutoff, ...] = ()
     settled: Score | None = None  # stands for one figure of the series
     series_of: Score | None = None  # the reverse

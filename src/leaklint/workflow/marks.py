@@ -130,6 +130,10 @@ class Future(Fact):
     """Reads later rows."""
 
 
+class Shuffled(Fact):
+    """The rows are in random order."""
+
+
 class Dated(Fact):
     """A date or time."""
 

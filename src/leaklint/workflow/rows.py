@@ -55,6 +55,7 @@ class Split:
     seeded = True
     stratified = False
     grouped = False
+    forward = False  # each fold is judged on later rows than any that were trained on before
     recipe: Hashable = None  # size, seed and strata of a random split
     bounds: tuple[Hashable, Hashable] = (None, None)  # of a span
     moving: Loop | None = None  # the loop that slides a span or changes a mask
@@ -210,6 +211,14 @@ class Rows:
             if rows.name or (rows.last_cut and rows.last_cut.split.kind != "clean"):
                 return rows.name
         return None
+
+    @property
+    def is_group_in_turn(self) -> bool:
+        """Whether a loop goes through the parent's rows group by group, and these are one group."""
+        cut = self.last_cut
+        return (
+            cut is not None and cut.side == 0 and cut.split.test == "equal" and cut.split.moving is not None
+        )
 
     @property
     def joined(self) -> Rows | None:

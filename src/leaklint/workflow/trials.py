@@ -58,7 +58,9 @@ class Trial:
 def find_trials(workflow: Workflow) -> list[Trial]:
     trials = [*_scored(workflow)]
     scored = {trial.prediction for trial in trials}
-    trials += _only_predicted(workflow, scored)
+    judged = {(trial.fit, trial.held.paths) for trial in trials}
+    # Further predictions on rows that already gave the model its score only explore it.
+    trials += [t for t in _only_predicted(workflow, scored) if (t.fit, t.held.paths) not in judged]
     return [*trials, *_implied(workflow, trials)]
 
 

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from leaklint.flow.columns import Columns
 from leaklint.flow.effects import expressions, statistics, timing
 from leaklint.flow.joining import CALLABLES
 from leaklint.flow.run import Run
-from leaklint.flow.tables.conversion import as_table, one_of, subject
+from leaklint.flow.tables.conversion import as_table, one_of, subject, tables_among, weight
 from leaklint.flow.tables.learning import column_names
 from leaklint.flow.values import NONE, Call, Data, Method, Seq, Value, marks_of, text_of, texts_of
-from leaklint.workflow.events import Score
-from leaklint.workflow.marks import Loop, Origin, has, lasting, without
+from leaklint.workflow.events import Prediction, Score
+from leaklint.workflow.marks import NO_MARKS, Loop, Origin, has, lasting, without
 
 FUNCTIONS = (*CALLABLES, Method)
 BACKWARD_LOOKING = ("cumsum", "cumcount", "cummax", "cummin", "cumprod", "ffill", "first", "last")
@@ -42,6 +43,20 @@ def summarise(run: Run, call: Call) -> Value:
     )
 
 
+def cross_tabulate(run: Run, call: Call) -> Value:
+    """`crosstab(a, b)` counts the values of `b` in each group of `a`."""
+    tables = tables_among(run, call)
+    if len(tables) < 2 or not tables[1].is_table or has(marks_of(*tables), Prediction):
+        return statistics.relate(run, call)
+    if tables[0].form == "index":
+        return tables[1].derive()  # each row is a group of its own
+    grouped = tables[1].derive().shaped("grouped")
+    grouped.keys = column_names(tables[0].marks) or frozenset("#")
+    result = statistics.aggregate(run, call.replacing([grouped]), grouped)
+    result.columns = Columns(complete=False)
+    return result
+
+
 def transform(run: Run, call: Call) -> Value:
     """`groupby(...).transform`: a statistic of each group, given back to its rows."""
     data, function = subject(run, call), call.get(1, "func")
@@ -51,7 +66,10 @@ def transform(run: Run, call: Call) -> Value:
         return ungrouped(data)
     if text_of(function) == "bfill":
         return timing.fill_backward(run, call)
-    statistic = statistics.reduce(run, call.replacing([data.derive().shaped("")]))
+    counted = data.derive().shaped("")
+    if text_of(function) in statistics.COUNTS:
+        counted.marks = without(counted.marks, Origin)
+    statistic = statistics.reduce(run, call.replacing([counted]))
     return Data(data.rows, statistic.marks)
 
 
@@ -81,8 +99,11 @@ def apply(run: Run, call: Call) -> Value:
             return Data(data.rows, result.marks)
         return Data(run.new_rows(call.node, "aggregate") if data.keys else None, result.marks)
     with run.looping(call.node) as loop:
-        returned = run.call(function, Call(call.node, [one_of(data, loop), *arguments], options))
+        row = one_of(data, loop)
+        row = row if weight(data) > 3 else row.marked(frozenset([loop]))
+        returned = run.call(function, Call(call.node, [row, *arguments], options))
     marks = without(marks_of(returned), Loop)
+    marks |= {loop.gathered} if has(marks, Score) else NO_MARKS
     if not is_frame or call.name != "apply":
         return data.derive(marks if data.columns is None else without(marks, Origin))
     if isinstance(returned, Data) and returned.columns is not None and returned.rows is data.rows:

@@ -51,6 +51,17 @@ def stack_columns(run: Run, call: Call) -> Value:
     return side_by_side(parts)
 
 
+def stack(run: Run, call: Call) -> Value:
+    """Along a new axis."""
+    axis = call.given(1, "axis", "dim")
+    is_list = isinstance(call.first, Seq) and call.first.exact
+    return (
+        side_by_side(_parts(run, call))
+        if is_list and symbol_of(axis) not in (None, 0)
+        else subject(run, call).derive()
+    )
+
+
 def side_by_side(parts: Sequence[Data]) -> Data:
     if all(part.columns is None for part in parts) and not all(part.name for part in parts):
         result = combine(parts)
@@ -97,7 +108,7 @@ def stack_rows(run: Run, call: Call, parts: Sequence[Data]) -> Data:
         rows.tags = _tags(tables)
     if not has(result.marks, Prediction) and (resampling := _changes_balance(run, call, tables, rows)):
         rows = rows.resampled(resampling)
-    result.rows = rows
+    result.rows, result.labels = rows, lead.labels and lead.labels.on(rows)
     frames = [table.columns for table in tables if table.columns is not None]
     if len(frames) == len(tables):
         result.columns = _stacked_columns(frames)

@@ -183,7 +183,7 @@ def fit_model(
         lesson,
     )
     _note_settings(fit, final.call)
-    if model.call.name in CONTINUING_MODELS and call.name == "fit":
+    if (model.call.name in CONTINUING_MODELS and call.name == "fit") or call.name == "partial_fit":
         fresh_since = max(model.site.tick, model.training.touched)
         fit.spans_folds = any(loop.over_folds and loop.site.tick > fresh_since for loop in run.loops)
     choices.note_use(run, call.node, settings | given.marks, "applied")

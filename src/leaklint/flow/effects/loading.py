@@ -25,7 +25,7 @@ from leaklint.flow.values import (
     texts_of,
 )
 from leaklint.workflow.events import Handoff, Save, Score
-from leaklint.workflow.marks import NO_MARKS, Dated, Marks, Origin, has, lasting, without
+from leaklint.workflow.marks import NO_MARKS, Dated, Lesson, Marks, Origin, has, lasting, of_kind, without
 from leaklint.workflow.rows import Hint, Rows
 
 PATH_KEYWORDS = (
@@ -43,8 +43,8 @@ PATH_KEYWORDS = (
 
 def read_table(run: Run, call: Call) -> Value:
     path = text_of(call.get(0, *PATH_KEYWORDS))
-    if path in run.files:
-        return _read_back(run, call, run.files[path])
+    if saved := _read_back(run, path):
+        return saved
     rows = _rows_of_file(run, call, path)
     table = Data(rows, NO_MARKS, Columns(complete=call.get(None, "usecols", "columns") is None))
     table.is_frame = True
@@ -57,14 +57,14 @@ def read_table(run: Run, call: Call) -> Value:
     if index is not None and table.columns is not None:
         rows.source.timed |= "parse_dates" in call.kwargs or speaks_of_time(text_of(index) or "")
         table.columns = table.columns.drop(texts_of(index) or [])
-    return table
+    return Seq([table], exact=False) if call.given(None, "chunksize") else table
 
 
 def load_object(run: Run, call: Call) -> Value:
     """An array, a bundle of arrays, a model: anything that a file or a library may hold."""
     path = text_of(call.get(0, *PATH_KEYWORDS))
-    if path in run.files:
-        return _read_back(run, call, run.files[path])
+    if saved := _read_back(run, path):
+        return saved
     return Data(_rows_of_file(run, call, path), NO_MARKS, Columns()).shaped("bundle")
 
 
@@ -73,7 +73,10 @@ def load_from_object(run: Run, call: Call) -> Value:
     return load_object(run, call.replacing(call.args[1:]))
 
 
-def _read_back(run: Run, call: Call, saved: Value) -> Value:
+def _read_back(run: Run, path: str | None) -> Value | None:
+    while path and run.unread_modules:  # importing one may have written the file
+        run.unread_modules.pop(0)()
+    saved = run.files.get(path or "")
     return saved.derive() if isinstance(saved, Data) else saved
 
 
@@ -164,7 +167,9 @@ def make_dataset(run: Run, call: Call) -> Value:
     features, labels = call.first, call.given(1, "label", "y", "targets")
     if isinstance(features, Seq) and features.exact and len(features.items) == 2 and labels is None:
         features, labels = features.items
-    dataset = as_table(run, call.node, features).derive()
+    table = as_table(run, call.node, features)
+    dataset = table.derive()
+    dataset.copy_of = table
     if labels is not None:
         dataset.labels = as_table(run, call.node, labels)
     return dataset
@@ -207,14 +212,23 @@ def save(run: Run, call: Call, thing: Value, path: Value | None) -> Value:
     for part in parts:
         if isinstance(part, Data) and part.rows is not None and part.rows.parent is not None:
             run.workflow.handoffs.append(Handoff(site, part.snapshot()))
-    if machines:
+    numbers = frozenset(
+        of_kind(marks_of(*(p for p in parts if isinstance(p, Data) and p.rows is None)), Lesson)
+    )
+    if machines or numbers:
         fits = [machine.training.fit for machine in machines if machine.training.fit]
-        learned = NO_MARKS.union(*(machine.training.learned for machine in machines))
+        learned = numbers.union(*(machine.training.learned for machine in machines))
         run.workflow.saves.append(Save(site, fits, learned))
         for part in parts:
             if machine_in(part) is not None:
                 choices.note_use(run, call.node, part.marks | run.steering | run.selecting, "applied")
     choices.note_use(run, call.node, marks_of(thing), "shown")
+    return NONE
+
+
+def copy_file(run: Run, call: Call) -> Value:
+    """`if is_best: shutil.copy(last, best)` keeps a checkpoint."""
+    choices.note_use(run, call.node, run.steering | run.selecting, "applied")
     return NONE
 
 

@@ -162,6 +162,8 @@ def traits_of(machine: Machine) -> frozenset[Trait]:
     traits: set[Trait] = set(MODEL_TRAITS.get(machine.kind, ()))
     if machine.kind in STEP_LESSONS or machine.kind in COMPOSITES:
         traits.add("prepares")
+    if is_set(setting(machine, "warm_start")):
+        traits.add("iterative")
     if machine.kind == "scalers":
         traits.add("scales")
     if machine.kind in ("column_transformers", "stateless") or not machine.call.name:

@@ -8,7 +8,7 @@ from leaklint.flow.columns import Columns
 from leaklint.flow.effects import timing
 from leaklint.flow.run import Run
 from leaklint.flow.tables import choices, indexing, selection, storing
-from leaklint.flow.tables.conversion import as_table, subject, tables_among
+from leaklint.flow.tables.conversion import as_table, holds_data, subject, tables_among
 from leaklint.flow.tables.elementwise import as_mask, combine
 from leaklint.flow.tables.learning import serve
 from leaklint.flow.values import (
@@ -142,6 +142,8 @@ def find_members(run: Run, call: Call) -> Value:
     cuts = selection.own_cuts(members.rows, data.rows) if members.rows else []
     if any(cut.split.kind not in ("mask", "clean") for cut in cuts):
         result.cuts = tuple(cut for cut in cuts if cut.split.kind != "clean")
+        for cut in result.cuts:
+            cut.split.grouped = True  # it divided the ids, so an entity stays on one side
     elif members.rows is not None and members.rows.source.kind in ("file", "unknown"):
         result.cuts = (Cut(selection.split_of(run, call.node, data.rows, "unknown", members), 0),)
     else:
@@ -176,6 +178,12 @@ def clean(run: Run, call: Call) -> Value:
         return result
     if data.rows is None or data.grain != "table":
         return data.derive()
+    if call.literal(None, "keep") is False:  # may be how one table is taken out of another
+        return data.on(selection.split_of(run, call.node, data.rows, "unknown", call).side(0))
+    if "uplicates" in call.name and (keys := texts_of(call.get(1, "subset"))):
+        split = selection.split_of(run, call.node, data.rows, "clean", tuple(keys))
+        split.columns = frozenset(keys)
+        return data.on(split.side(0))
     return data.on(selection.cleaned(run, call.node, data.rows))
 
 
@@ -214,7 +222,7 @@ def pop(run: Run, call: Call) -> Value:
     data, key = subject(run, call), call.get(1) or NONE
     taken = indexing.read_columns(run, call.node, data, key)
     taken.owner = None
-    data.become(storing.drop_columns(data, key, run.selecting))
+    data.become(storing.drop_columns(data, key, run.selecting | run.steering))
     return taken
 
 
@@ -282,9 +290,14 @@ def align(run: Run, call: Call) -> Value:
 
 
 def get(run: Run, call: Call) -> Value:
-    indexer = "iloc" if call.name == "take" else ""
+    indexer = "" if call.name == "get" else "iloc"
     key = call.get(1, "indices", "key") or NONE
-    if call.name == "take" and isinstance(key, Data) and key.rows is None and key.form != "index":
+    if (
+        call.name == "take"
+        and not isinstance(key, Seq)
+        and not holds_data(key)
+        and getattr(key, "form", "") != "index"
+    ):
         return head(run, call)
     return indexing.read(run, call.node, subject(run, call), key, indexer)
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from leaklint.flow.effects import fitting, machines
 from leaklint.flow.effects.loading import machine_in
 from leaklint.flow.joining import CALLABLES
@@ -12,6 +14,7 @@ from leaklint.flow.tables.learning import learn
 from leaklint.flow.values import NONE, PLOT, REPORT, Call, Data, Instance, Machine, Value, marks_of
 from leaklint.workflow.events import Input, Prediction, Score, Varied
 from leaklint.workflow.marks import NO_MARKS, Marks, Unsure, has, of_kind
+from leaklint.workflow.rows import Rows
 from leaklint.workflow.trials import judged_rows
 
 
@@ -64,25 +67,36 @@ def weigh_features(run: Run, call: Call) -> Value:
 def descend(run: Run, call: Call) -> Value:
     """`loss.backward()` trains each network whose output went into the loss."""
     marks = marks_of(*call.args[:2])
-    scores = of_kind(marks, Score)
-    losses: list[tuple[Prediction, Score | None]] = [(p, s) for s in scores for p in s.predictions]
-    for score in scores:
-        score.trains = True
+    losses: list[tuple[Prediction, Score | None]] = [
+        (p, s) for s in of_kind(marks, Score) for p in s.predictions
+    ]
+    run.awaiting_step = []
     for prediction, loss in losses or [(p, None) for p in of_kind(marks, Prediction)]:
-        if isinstance(prediction.model, Machine):
-            rows = judged_rows(loss, prediction) if loss else prediction.features.rows
-            features = Data(rows, prediction.features.marks)
-            labels = Data(loss.labels.rows, loss.labels.marks) if loss else None
-            fit = fitting.fit_model(
-                run, Call(call.node, [], name="backward"), prediction.model, features, labels
-            )
-            fitting.adopt(prediction.model, fit)
-            prediction.fit = fit
+        rows = judged_rows(loss, prediction) if loss else prediction.features.rows
+        train = partial(_train, run, call, prediction, loss, rows)
+        if prediction.fit and rows and not prediction.fit.rows.overlaps(rows):
+            run.awaiting_step.append(train)  # gradients on other rows may only explain the network
+        else:
+            train()
     return NONE
 
 
+def _train(run: Run, call: Call, prediction: Prediction, loss: Score | None, rows: Rows | None) -> None:
+    if loss is not None:
+        loss.trains = True
+    if isinstance(prediction.model, Machine):
+        features = Data(rows, prediction.features.marks)
+        labels = Data(loss.labels.rows, loss.labels.marks) if loss else None
+        prediction.fit = fitting.fit_model(
+            run, Call(call.node, [], name="backward"), prediction.model, features, labels
+        )
+        fitting.adopt(prediction.model, prediction.fit)
+
+
 def schedule(run: Run, call: Call) -> Value:
-    """`scheduler.step(loss)` lets a score change the learning rate."""
+    """`optimiser.step()` applies gradients; `scheduler.step(loss)` lets a score set the learning rate."""
+    while run.awaiting_step:
+        run.awaiting_step.pop()()
     marks = marks_of(*call.values)
     scores = [score for score in of_kind(marks, Score) if not score.trains]
     if scores and run.loops:

@@ -9,8 +9,21 @@ from itertools import pairwise
 from leaklint.flow.run import Run
 from leaklint.flow.tables.conversion import as_table, leading, subject
 from leaklint.flow.tables.selection import repeatable_split, share_rows, span
-from leaklint.flow.values import NONE, Call, Const, Data, Dict, Machine, Seq, Symbol, Value, symbol_of
+from leaklint.flow.values import (
+    NONE,
+    Call,
+    Const,
+    Data,
+    Dict,
+    External,
+    Machine,
+    Seq,
+    Symbol,
+    Value,
+    symbol_of,
+)
 from leaklint.workflow.events import Grouping
+from leaklint.workflow.marks import Marks, Shuffled
 from leaklint.workflow.rows import Cut, Resampling, Rows, Split, SplitKind
 
 SEED_KEYWORDS = ("random_state", "seed", "generator")
@@ -106,7 +119,8 @@ def folds_of(run: Run, call: Call, rows: Rows, splitter: Value | None, groups: V
     is_known = machine is not None or splitter is None or isinstance(splitter, Const)
     split.grouped = not is_known or (machine is not None and machine.kind == "group_splitters")
     split.splitter = machine.site if machine else None
-    rows.source.timed |= machine is not None and machine.kind == "time_splitters"
+    split.forward = not is_known or (machine is not None and machine.kind == "time_splitters")
+    rows.source.timed |= is_known and split.forward
     if groups is not None:
         run.workflow.groupings.append(Grouping(run.site(call.node), rows, None if split.grouped else split))
     run.workflow.splits.append(split)
@@ -130,14 +144,24 @@ def _countable(table: Data) -> Data:
 
 
 def shuffle(run: Run, call: Call) -> Value:
+    mixed: Marks = frozenset([Shuffled(run.site(call.node))])
     tables = [_countable(as_table(run, call.node, value)) for value in call.args] or [Data()]
     if len(tables) > 1:
-        return Seq([table.derive() for table in tables])
-    if tables[0] is not call.first and isinstance(call.first, Data):
-        return tables[0].shaped("index")
-    if isinstance(call.first, Const) or (tables[0].rows is None and not tables[0].marks):
-        return Data(run.new_rows(call.node, "made")).shaped("index")
-    return tables[0].on(tables[0].rows)
+        return Seq([table.derive(mixed) for table in tables])
+    table = tables[0]
+    if table is not call.first and isinstance(call.first, Data):
+        return table.derive(mixed).shaped("index")
+    if isinstance(call.first, Const) or (table.rows is None and not table.marks):
+        return Data(run.new_rows(call.node, "made"), mixed).shaped("index")
+    if isinstance(run.statement, ast.Expr):  # in place
+        table.marks |= mixed
+    return table.on(table.rows).derive(mixed).shaped("index" if table.form == "range" else table.form)
+
+
+def make_generator(run: Run, call: Call) -> Value:
+    """A random generator has the functions of `numpy.random` as its methods."""
+    run.seeded |= call.given(0, "seed") is not None
+    return External("numpy.random")
 
 
 def _drawn(run: Run, call: Call, table: Data, replace: bool, size: Value | None) -> Rows:
@@ -168,6 +192,8 @@ def sample(run: Run, call: Call) -> Value:
         or call.literal(1) is True
     )
     result = table.on(_drawn(run, call, table, replace, call.given(1, "n", "k")))
+    if result.rows is table.rows:
+        result.marks |= {Shuffled(run.site(call.node))}
     result.form, result.keys = "index" if table.form in ("index", "range") else "", frozenset()
     return result
 

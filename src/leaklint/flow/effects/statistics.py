@@ -25,6 +25,7 @@ from leaklint.workflow.marks import (
     without,
 )
 
+COUNTS = ("count", "size")  # they do not read the values of the column that they are called on
 AXIS_KEYWORDS = ("axis", "dim")
 # These take something else than the axis as their second argument.
 SECOND_IS_NOT_AXIS = (
@@ -66,7 +67,7 @@ def reduce(run: Run, call: Call, kind: LessonKind = "statistic") -> Data:
     if has(data.marks, Prediction) and not _is_embedding(call, data):
         return data.derive() if axis is not None else Data(None, lasting(data.marks))
     if not data.is_table or is_row_wise(axis):
-        result = Data(data.rows, data.every_mark)
+        result = Data(data.rows, data.every_mark | lasting(marks_of(*call.args[1:])))
         result.grain = data.grain
         return result
     if is_time(data) and call.name in ("min", "max"):
@@ -98,7 +99,7 @@ def aggregate(run: Run, call: Call, grouped: Data) -> Data:
         return Data(None, grouped.marks, grouped.columns)
     if grouped.is_table:
         lesson = learn(run, call.node, "statistic", grouped)
-        lesson.reads |= _aggregated_columns(call)
+        lesson.reads = frozenset() if call.name in COUNTS else lesson.reads | _aggregated_columns(call)
         result.marks |= {lesson}
     return result
 

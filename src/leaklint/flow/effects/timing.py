@@ -43,7 +43,7 @@ def _looks_ahead(periods: Value | None) -> bool:
 def _reading_others(run: Run, call: Call, data: Data, ahead: bool) -> Data:
     result = data.derive()
     result.form, result.keys, result.name = "", frozenset(), None
-    if data.rows is not None and data.grain == "table":
+    if data.rows is not None and data.grain == "table" and call.literal(None, "axis") in (None, 0):
         result.marks |= {(Future if ahead else Lagged)(run.site(call.node))}
         data.rows.source.timed |= not ahead
     return result
@@ -73,6 +73,8 @@ def open_window(run: Run, call: Call) -> Data:
 def slide(run: Run, call: Call) -> Value:
     """Overlapping windows of rows, as a new table."""
     data = subject(run, call)
+    if call.literal(None, "axis") not in (None, 0) or not data.is_table:
+        return data.derive()
     return Data(data.rows, without(data.every_mark, Origin) | {Lagged(run.site(call.node))})
 
 

@@ -31,7 +31,7 @@ from leaklint.workflow.events import Ranking, Score
 from leaklint.workflow.marks import Aligned, Dated, has, lasting, without
 
 INDEXERS = ("loc", "iloc", "at", "iat", "ix")
-DESCRIPTIONS = ("dtype", "dtypes", "ndim", "size", "device", "name", "empty", "classes", "class_names")
+DESCRIPTIONS = ("dtypes", "ndim", "size", "device", "name", "empty", "classes", "class_names")
 SAME_VALUES = (
     "values",
     "real",
@@ -104,6 +104,8 @@ def read_attribute(run: Run, node: ast.AST, owner: Value, name: str) -> Value:
         return bound(owner.find(name), owner, None) or Data()
     if isinstance(owner, Super):
         return bound(owner.below.inherited.get(name), owner.below, owner.instance) or Data()
+    if isinstance(owner, Seq) and name in owner.fields:
+        return containers.read_item(run, node, owner, Const(owner.fields.index(name)))
     if isinstance(owner, Dict) or (isinstance(owner, Seq) and name in containers.LIST_METHODS):
         return Method(owner, name)
     if isinstance(owner, Seq):
@@ -154,6 +156,14 @@ def _table_attribute(run: Run, node: ast.AST, data: Data, name: str) -> Value:
         result = data.derive()
         result.marks = without(result.marks, Dated)
         return result
+    if (
+        data.columns is not None
+        and name in data.columns.named
+        and name not in ("columns", "index", "values", "shape")
+    ):
+        return indexing.column(run, node, data, name)
+    if name == "dtype":
+        return Data(None, run.fact(Aligned))  # it may hold a list of categories
     if name in SAME_VALUES or (name == "data" and data.form != "bundle"):
         result = reshaping.keep(run, Call(node, [data]))
         result.is_frame &= name != "values"

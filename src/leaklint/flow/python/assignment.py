@@ -10,11 +10,11 @@ from leaklint.flow.hints import role_hint
 from leaklint.flow.python import containers
 from leaklint.flow.python.access import evaluate_subscript_parts
 from leaklint.flow.run import Run
-from leaklint.flow.tables import indexing, storing
-from leaklint.flow.tables.conversion import as_table
+from leaklint.flow.tables import choices, indexing, storing
+from leaklint.flow.tables.conversion import as_record, as_table
 from leaklint.flow.tables.selection import split_of
 from leaklint.flow.values import Class, Const, Data, Dict, Instance, Machine, Module, Seq, Sink, Value
-from leaklint.workflow.events import Prediction, Score
+from leaklint.workflow.events import Prediction, Ranking, Score
 from leaklint.workflow.marks import Loop, Origin, Unsure, has, lasting
 from leaklint.workflow.rows import Hint, Rows
 
@@ -104,11 +104,15 @@ def _unpack(run: Run, target: ast.Tuple | ast.List, value: Value) -> list[Value]
     count = len(target.elts)
     if isinstance(value, Sink):
         return [value] * count
+    if isinstance(value, Instance) and (record := as_record(value)):
+        value = Seq(record.values())
     if not isinstance(value, Seq | Dict):
         return _unpack_table(run, target, as_table(run, target, value))
     seq = containers.items_of(run, target, value)
     items = [containers.through_container(item, seq.marks) for item in seq.items]
     star = next((at for at, part in enumerate(target.elts) if isinstance(part, ast.Starred)), None)
+    if has(seq.marks, Ranking) and star == 1 and count == 2:
+        return [containers.any_item(run, items).marked(choices.take_top(run, target, seq.marks)), seq]
     if seq.exact and star is not None and len(items) >= count - 1:
         end = len(items) - (count - star - 1)
         return [*items[:star], Seq(items[star:end]), *items[end:]]

@@ -12,7 +12,7 @@ from leaklint.flow.run import Exit, Run, Trail
 from leaklint.flow.tables import choices
 from leaklint.flow.values import Const, Data, Function, Instance, Machine, Seq, Value, marks_of
 from leaklint.workflow.events import Cutoff, Pick, Prediction, Score
-from leaklint.workflow.marks import NO_MARKS, Lesson, Marks, has, of_kind
+from leaklint.workflow.marks import NO_MARKS, Lesson, Marks, Origin, has, of_kind
 
 ORDERINGS = ast.Lt | ast.LtE | ast.Gt | ast.GtE
 
@@ -130,6 +130,7 @@ def passed_on(run: Run, node: ast.If | ast.IfExp | ast.While | ast.expr, test: V
     if not marks or not isinstance(test, Data):
         return NO_MARKS, NO_MARKS
     if isinstance(test, Data) and test.rows is not None and test.grain != "table":
+        run.frame.tested |= frozenset(of_kind(marks, Origin))
         row_marks = (Lesson, Score, Prediction, Cutoff)
         return frozenset(mark for mark in marks if isinstance(mark, row_marks)), NO_MARKS
     steering = frozenset(mark for mark in marks if isinstance(mark, Pick) and mark.varied == "epoch")
@@ -172,7 +173,12 @@ def _keeps_best_so_far(node: ast.AST) -> bool:
     if isinstance(node.body[-1], ast.Continue):
         return _compares_two(node)
     read = {_root(part) for part in ast.walk(node.test) if isinstance(part, ast.Name | ast.Attribute)}
-    assigned = (part for arm in (*node.body, *node.orelse) for part in ast.walk(arm))
+    assigned = [part for arm in (*node.body, *node.orelse) for part in ast.walk(arm)]
+    if any(
+        isinstance(part, ast.Attribute) and part.attr == "update" and _root(part.value) in read
+        for part in assigned
+    ):
+        return True
     return any(
         _root(part) in read
         for part in assigned

@@ -10,7 +10,7 @@ from leaklint.flow.python import containers
 from leaklint.flow.python.containers import any_item, items_of
 from leaklint.flow.run import Run
 from leaklint.flow.tables import choices, indexing
-from leaklint.flow.tables.conversion import as_table, holds_data, one_of, subject
+from leaklint.flow.tables.conversion import as_record, as_table, holds_data, one_of, subject
 from leaklint.flow.values import (
     NONE,
     Call,
@@ -28,6 +28,7 @@ from leaklint.flow.values import (
     marks_of,
     symbol_of,
     text_of,
+    texts_of,
 )
 from leaklint.workflow.events import Pick, Ranking, Score
 from leaklint.workflow.marks import NO_MARKS, Lesson, Marks, has, lasting, without
@@ -225,6 +226,12 @@ def sort_items(run: Run, call: Call) -> Value:
     return Seq(list(items.items), exact, run.tick).marked(without(items.marks, Ranking) | order)
 
 
+def take_largest(run: Run, call: Call) -> Value:
+    """`heapq.nlargest(n, items, key=...)`."""
+    ordered = sort_items(run, call.replacing(call.args[1:]))
+    return ordered.marked(choices.take_top(run, call.node, ordered.marks))
+
+
 def get_attribute(run: Run, call: Call) -> Value:
     name = text_of(call.get(1))
     if name is None:
@@ -253,12 +260,38 @@ def bind_arguments(run: Run, call: Call) -> Value:
 
 
 def get_item(run: Run, call: Call) -> Value:
-    """`operator.itemgetter(key)`."""
-    return Partial(External("builtins.__getitem__"), call)
+    """`operator.itemgetter(key)` and `operator.attrgetter(name)`."""
+    return Partial(External("builtins.__getitem__"), Call(call.node, [Const(call.name), call.first]))
 
 
 def read_item(run: Run, call: Call) -> Value:
-    return run.read_item(call.node, call.get(1) or NONE, call.first)
+    getter, key, owner = (call.get(position) or NONE for position in range(3))
+    if text_of(getter) == "attrgetter":
+        return get_attribute(run, call.replacing([owner, key]))
+    return run.read_item(call.node, owner, key)
+
+
+def define_record(run: Run, call: Call) -> Value:
+    """`namedtuple("Run", "name score")`."""
+    fields = " ".join(texts_of(call.get(1, "field_names")) or []).replace(",", " ").split()
+    return Partial(External("builtins.__record__"), Call(call.node, [Seq([*map(Const, fields)])]))
+
+
+def make_record(run: Run, call: Call) -> Value:
+    fields, *given = call.args
+    names = texts_of(fields) or []
+    record = Seq([*given, *(call.kwargs.get(name) or Data() for name in names[len(given) :])])
+    record.fields = tuple(names)
+    return record
+
+
+def field_default(run: Run, call: Call) -> Value:
+    factory = call.get(None, "default_factory")
+    return run.call(factory, Call(call.node, [])) if factory else call.get(None, "default") or Data()
+
+
+def attributes_as_dict(run: Run, call: Call) -> Value:
+    return as_record(call.first) or run.unknown(call.node)
 
 
 def copy(run: Run, call: Call) -> Value:

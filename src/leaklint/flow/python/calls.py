@@ -246,6 +246,8 @@ def _call_on_data(run: Run, data: Data, name: str, call: Call) -> Value:
     if (data.machine is not None and as_object is not None) or as_object in objects.PROTOCOL or takes_rows:
         return _on_behalf_of(run, data, name, call)
     with_receiver = call.replacing([data, *call.args])
+    if data.form == "accessor" and name == "get_dummies":
+        return statistics.make_dummies(run, with_receiver)
     if data.form == "accessor":
         return reshaping.mix(run, with_receiver).shaped("")
     if name in EDITS_ITSELF and (data.form in ("names", "list", "bundle") or data.rows is None):

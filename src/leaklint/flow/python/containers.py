@@ -27,7 +27,7 @@ from leaklint.flow.values import (
     symbol_of,
 )
 from leaklint.workflow.events import Pick, Ranking, Score
-from leaklint.workflow.marks import Loop, Mark, Marks, Unsure, has, lasting, without
+from leaklint.workflow.marks import Loop, Mark, Marks, Origin, Unsure, has, lasting, without
 from leaklint.workflow.rows import Resampling
 
 MOST_ITEMS = 256  # a list that grows past this is no longer followed item by item
@@ -51,6 +51,8 @@ def _item_of_table(run: Run, node: ast.AST, table: Data) -> Value:
         return Data(None, table.marks).shaped("position")
     if table.is_frame and table.columns is not None and table.grain == "table" and table.form == "":
         return Data(None, indexing.lessons_in_names(table)).shaped("name")
+    if table.form == "flipped" and table.grain == "table":
+        return Data(table.rows, without(table.every_mark, Origin))  # one column
     if table.form == "grouped" and table.rows is not None:
         group = table.on(split_of(run, node, table.rows, "unknown", table).side(0)).shaped("")
         group.keys = frozenset()
@@ -101,6 +103,10 @@ def _read_slice(run: Run, node: ast.AST, seq: Seq, key: Slice) -> Value:
     numbers = [bound for bound in bounds if bound is None or isinstance(bound, int)]
     if seq.exact and len(numbers) == 3 and numbers[2] != 0 and not has(seq.marks, Ranking):
         return Seq(seq.items[slice(*numbers)], True, run.tick).marked(seq.marks)
+    fold = seq.items[0] if len(seq.items) == 1 and not key.is_whole else None
+    cut = fold.rows.last_cut if isinstance(fold, Data) and fold.rows and fold.form == "index" else None
+    if isinstance(fold, Data) and cut is not None and cut.split.kind == "folds":
+        return Seq([fold.on(cut.split.side(0))], exact=False)  # the folds before or after one
     if not key.is_whole and holds_data(seq) and not has(marks_of(seq), Score):
         return indexing.read(run, node, as_table(run, node, seq), key, "iloc")
     return Seq(list(seq.items), False, seq.born).marked(seq.marks)
@@ -151,7 +157,12 @@ def _counting_copies(run: Run, seq: Seq, value: Value) -> Value:
     is_counted = any(
         isinstance(item, Data) and item.rows and item.rows.parent is value.rows for item in seq.items
     )
-    if is_counted or run.arms[: len(seq.arms)] != seq.arms or not value.is_copy_of(earlier):
+    if (
+        is_counted
+        or run.arms[: len(seq.arms)] != seq.arms
+        or earlier.copy_of is not None
+        or not value.is_copy_of(earlier)
+    ):
         return value
     return value.on(value.rows.resampled(Resampling(run.site(run.statement), value.rows, True, frozenset())))
 

@@ -9,11 +9,11 @@ from typing import Any
 
 from leaklint.documents.model import RUN_MARKER
 from leaklint.flow.knowledge import usual_meaning
-from leaklint.flow.python import access, assignment, calls, containers, functions, loops, operators
+from leaklint.flow.python import access, assignment, calls, containers, functions, imports, loops, operators
 from leaklint.flow.run import Run
 from leaklint.flow.tables.conversion import stand_in
 from leaklint.flow.tables.indexing import Slice
-from leaklint.flow.values import NONE, Call, Const, Data, Dict, External, Seq, Value, marks_of
+from leaklint.flow.values import NONE, Call, Const, Data, Dict, External, Imported, Seq, Value, marks_of
 
 BUILTINS = frozenset(dir(builtins)) | {"display", RUN_MARKER}
 
@@ -21,7 +21,7 @@ BUILTINS = frozenset(dir(builtins)) | {"display", RUN_MARKER}
 def _name(run: Run, node: ast.Name) -> Value:
     value = run.scope.find(node.id)
     if value is not None:
-        return value
+        return imports.member(run, value.module, value.name) if isinstance(value, Imported) else value
     if (node.id in BUILTINS and not node.id.startswith("__")) or node.id == RUN_MARKER:
         shadowed = usual_meaning(node.id, run.scope.module.stars) if run.scope.module.stars else None
         return External(shadowed or f"builtins.{node.id}")

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import ast
 import os
+from functools import partial
 
 from leaklint.flow.run import Run
-from leaklint.flow.values import NONE, Call, Const, External, Module, Value, text_of, texts_of
+from leaklint.flow.values import NONE, Call, Const, External, Imported, Module, Value, text_of, texts_of
 
 DEEPEST_IMPORT = 40
 
@@ -21,35 +22,47 @@ def import_modules(run: Run, node: ast.Import) -> None:
 def import_from(run: Run, node: ast.ImportFrom) -> None:
     module = _relative(run, node.level, node.module) if node.level else _absolute(run, node.module or "")
     for alias in node.names:
-        if alias.name != "*":
-            run.store(run.scope, alias.asname or alias.name, run.read_attribute(node, module, alias.name))
+        if alias.name == "*":
+            _import_all(run, module)
         elif isinstance(module, Module):
-            public = [name for name in module.scope.names if not name.startswith("_")]
-            listed = texts_of(module.scope.names.get("__all__"))
-            for name in public if listed is None else listed:
-                run.store(run.scope, name, member(run, module, name))
-            run.scope.module.stars += [
-                star for star in module.scope.stars if star not in run.scope.module.stars
-            ]
-        elif isinstance(module, External):
-            run.scope.module.stars.append(module.name)
+            run.store(run.scope, alias.asname or alias.name, Imported(module, alias.name))
+        else:
+            run.store(run.scope, alias.asname or alias.name, run.read_attribute(node, module, alias.name))
+
+
+def _import_all(run: Run, module: Value) -> None:
+    stars = run.scope.module.stars
+    if isinstance(module, External):
+        stars.append(module.name)
+    elif isinstance(module, Module):
+        _interpret(run, module)
+        public = [name for name in module.scope.names if not name.startswith("_")]
+        listed = texts_of(module.scope.names.get("__all__"))
+        for name in public if listed is None else listed:
+            value = module.scope.names.get(name)
+            if not (isinstance(value, Imported) and value.module.scope is run.scope):  # back in a circle
+                run.store(run.scope, name, Imported(module, name))
+        stars += [star for star in module.scope.stars if star not in stars]
 
 
 def member(run: Run, module: Module, name: str) -> Value:
-    qualified = f"{module.name}.{name}"
-    if run.knowledge.own_effect(qualified) is not None:
-        return External(qualified)  # the team's own word on it counts over its code
-    if name in module.scope.names:
-        return module.scope.names[name]
-    inner = _load(run, qualified, os.path.join(module.folder, name)) if module.folder else None
-    return inner or External(qualified)
+    for _ in range(DEEPEST_IMPORT):  # a name may be handed on from module to module, or in a circle
+        if run.knowledge.own_effect(f"{module.name}.{name}") is not None:
+            break  # the team's own word on it counts over its code
+        _interpret(run, module)
+        value = module.scope.names.get(name)
+        if not isinstance(value, Imported) or (value.module is module and value.name == name):
+            found = None if isinstance(value, Imported) else value
+            return found or _inner(run, module, name) or External(f"{module.name}.{name}")
+        module, name = value.module, value.name
+    return External(f"{module.name}.{name}")
 
 
 def _absolute(run: Run, dotted: str) -> Value:
     package, *inner = dotted.split(".")
     run.packages.add(package)
     stem = run.project.locate(package, run.cell.path)
-    module = _load(run, package, stem) if stem else None
+    module = _find(run, package, stem) if stem else None
     return _descend(run, module, inner) if module else External(dotted)
 
 
@@ -57,38 +70,47 @@ def _relative(run: Run, level: int, dotted: str | None) -> Value:
     folder = os.path.abspath(run.cell.path)
     for _ in range(level):
         folder = os.path.dirname(folder)
-    package = run.modules.get(folder) or Module(os.path.basename(folder), folder)
-    if dotted is None:
-        package = _load(run, package.name, folder) or package
+    name = os.path.basename(folder)
+    package = run.modules.setdefault(folder, Module(name, os.path.join(folder, "__init__.py"), folder))
     return _descend(run, package, dotted.split(".") if dotted else [])
 
 
 def _descend(run: Run, module: Module, names: list[str]) -> Value:
     for at, name in enumerate(names):
-        inner = (
-            _load(run, f"{module.name}.{name}", os.path.join(module.folder, name)) if module.folder else None
-        )
+        inner = _inner(run, module, name)
         if inner is None:
             return External(".".join([module.name, *names[at:]]))
         module = inner
     return module
 
 
-def _load(run: Run, name: str, stem: str) -> Module | None:
-    """Each module is interpreted once; one that is still being interpreted is seen as far as it got."""
-    if stem in run.modules:
-        return run.modules[stem]
-    is_file = os.path.isfile(stem + ".py")
-    if run.imports_open >= DEEPEST_IMPORT or not (is_file or os.path.isdir(stem)):
-        return None
-    document = run.project.read(stem + ".py" if is_file else os.path.join(stem, "__init__.py"))
-    if document is run.project.main or (is_file and document is None):
-        return None
-    module = run.modules[stem] = Module(name, None if is_file else stem)
-    module.scope.names["__name__"] = Const(name)
-    if document is not None:
-        run.execute_document(document, module.scope)
-    return module
+def _inner(run: Run, package: Module, name: str) -> Module | None:
+    return (
+        _find(run, f"{package.name}.{name}", os.path.join(package.folder, name)) if package.folder else None
+    )
+
+
+def _find(run: Run, name: str, stem: str) -> Module | None:
+    if stem not in run.modules:
+        if os.path.isfile(stem + ".py"):
+            module = run.modules[stem] = Module(name, stem + ".py", None)
+            if not run.imports_open:
+                run.unread_modules.append(partial(_interpret, run, module))
+        elif os.path.isdir(stem):
+            run.modules[stem] = Module(name, os.path.join(stem, "__init__.py"), stem)
+    return run.modules.get(stem)
+
+
+def _interpret(run: Run, module: Module) -> None:
+    """Once, and only when a name from it is used. A module in a cycle is seen as far as it has got."""
+    if module.is_started or run.imports_open >= DEEPEST_IMPORT:
+        return
+    module.is_started = True
+    document = run.project.read(module.file)
+    if document is not None and document is not run.project.main:
+        module.scope.names["__name__"] = Const(module.name)
+        with run.at_top_level():
+            run.execute_document(document, module.scope)
 
 
 def run_file(run: Run, call: Call) -> Value:
@@ -97,7 +119,7 @@ def run_file(run: Run, call: Call) -> Value:
     for suffix in ("", ".py", ".ipynb"):
         document = run.project.read(target + suffix)
         if document is not None and document is not run.project.main and target not in run.modules:
-            run.modules[target] = Module(target, None)
+            run.modules[target] = Module(target, target, None)
             run.execute_document(document, run.scope.module)
             del run.modules[target]
             break

@@ -11,7 +11,7 @@ from leaklint.flow.python.branches import passed_on, truth_of
 from leaklint.flow.run import Exit, Run
 from leaklint.flow.tables import choices, storing
 from leaklint.flow.tables.conversion import all_rounds
-from leaklint.flow.values import Const, Data, Dict, Scope, Seq, Value, marks_of
+from leaklint.flow.values import Const, Data, Dict, Machine, Scope, Seq, Value, marks_of
 from leaklint.workflow.events import Pick, Score
 from leaklint.workflow.marks import NO_MARKS, Loop, Marks, has, lasting, of_kind
 
@@ -51,7 +51,7 @@ def _rounds(run: Run, seq: Seq) -> tuple[list[Value], bool]:
         ], False
     if not items:
         return [Data()], False  # it may have been filled where that could not be followed
-    if len(items) * run.rounds > MOST_ROUNDS or (not seq.exact and len(constants) == len(items)):
+    if len(items) * run.rounds > MOST_ROUNDS:
         return [containers.any_item(run, items)], False
     return items, seq.exact
 
@@ -63,7 +63,13 @@ def _steers_flow(constant: object) -> bool:
 
 def _in_round(run: Run, item: Value, loop: Loop, marks: Marks, depth: int = 0) -> Value:
     """An item as the loop's variable holds it."""
-    if isinstance(item, Seq) and item.exact and depth < 3 and len(item.items) < 9 and not item.born:
+    if (
+        isinstance(item, Seq)
+        and item.exact
+        and depth < 3
+        and len(item.items) < 9
+        and not (item.born or item.fields)
+    ):
         return Seq([_in_round(run, part, loop, marks | item.marks, depth + 1) for part in item.items])
     if isinstance(item, Data) and item.rows is not None:
         cut = item.rows.last_cut
@@ -75,7 +81,9 @@ def _in_round(run: Run, item: Value, loop: Loop, marks: Marks, depth: int = 0) -
             item = all_rounds(run, loop.site.node, item) if isinstance(item.grain, Loop) else item.copy()
             item.grain = loop
         return item if is_loaded else item.marked(marks | {loop})
-    if isinstance(item, Const | Data | Dict):
+    if isinstance(item, Const | Data | Dict) or (
+        isinstance(item, Machine) and item.training.fit and not loop.unrolled
+    ):
         return item.marked(marks | {loop})
     return item.marked(marks)
 
@@ -185,8 +193,28 @@ def _filtered_names(run: Run, generator: ast.comprehension, names: Data) -> Data
             if isinstance(part, ast.Compare) and excludes and isinstance(part.left, ast.Name):
                 names = storing.drop_columns(names, run.evaluate(part.comparators[0]), NO_MARKS)
             else:
-                names = storing.drop_columns(names, Data(), lasting(marks_of(run.evaluate(part))))
+                names = _names_passing(run, generator.target, part, names)
     return names
+
+
+def _names_passing(run: Run, target: ast.expr, condition: ast.expr, names: Data) -> Data:
+    """A test of the name alone, such as `c.startswith("tmp_")`, is decided for each known column."""
+    assign(run, target, Data(None, names.marks).shaped("name"))
+    passing = storing.drop_columns(names, Data(), lasting(marks_of(run.evaluate(condition))))
+    known = names.columns.named if names.columns else {}
+    if (
+        not passing.columns
+        or len(known) > MOST_ROUNDS
+        or any(isinstance(n, ast.Subscript) for n in ast.walk(condition))
+    ):
+        return passing
+    verdicts = {}
+    for name in known:
+        assign(run, target, Const(name))
+        verdicts[name] = truth_of(run.evaluate(condition))
+    surely = {name: known[name] for name in known if verdicts[name]}
+    passing.columns = passing.columns.drop(name for name in known if verdicts[name] is False).write(surely)
+    return passing
 
 
 def leave_loop(run: Run, node: ast.Break) -> Exit:

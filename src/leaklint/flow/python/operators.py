@@ -29,7 +29,8 @@ from leaklint.flow.values import (
     symbol_of,
     text_of,
 )
-from leaklint.workflow.marks import NO_MARKS, Lesson, has
+from leaklint.workflow.events import Pick, Score
+from leaklint.workflow.marks import NO_MARKS, Lesson, has, of_kind
 
 LARGEST_NUMBER = 1e12
 LONGEST_TEXT = 1000
@@ -170,9 +171,12 @@ def _compare(run: Run, node: ast.AST, kind: type[ast.cmpop], left: Value, right:
             return Const(COMPARISONS[kind](left.value, symbol_of(right))).marked(left.marks | right.marks)
         except TypeError:
             return Data()
+    if kind in (ast.Is, ast.IsNot) and isinstance(left, Data) and isinstance(right, Data):
+        is_decided = left is right or (left.rows and right.rows and left.rows is not right.rows)
+        return Const((left is right) == (kind is ast.Is)) if is_decided else Data()
     if kind in (ast.Is, ast.IsNot):
         exists = isinstance(left, Machine | Seq | Dict | Instance | Function) or (
-            isinstance(left, Data) and (weight(left) > 3 or has(left.marks, Lesson))
+            isinstance(left, Data) and (weight(left) > 3 or has(left.marks, (Lesson, Score, Pick)))
         )
         return Const(kind is ast.IsNot) if exists and symbol_of(right) is None else Data()
     if kind in (ast.In, ast.NotIn) and isinstance(left, Const):
@@ -218,4 +222,5 @@ def evaluate_choice(run: Run, node: ast.IfExp) -> Value:
     if isinstance(test, Data) and test.rows is not None and test.grain != "table":
         decided = elementwise.combine([test, operand(run, node, result)])
         return result.marked(passed_on(run, node, test)[0]) if holds_data(result) else decided.shaped("")
-    return result.marked(passed_on(run, node, test)[0])
+    steering, selecting = passed_on(run, node, test)
+    return result.marked(steering.union(pick for pick in of_kind(selecting, Pick) if pick.varied == "epoch"))

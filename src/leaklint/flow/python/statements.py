@@ -73,7 +73,8 @@ def _sum_over_rows(run: Run, node: ast.AugAssign, before: Value, change: Value) 
 
 
 def _return(run: Run, node: ast.Return) -> Exit:
-    run.frame.returned.append(steered(run, run.evaluate(node.value) if node.value else NONE))
+    value = steered(run, run.evaluate(node.value) if node.value else NONE)
+    run.frame.returned.append(value.marked(run.frame.tested) if isinstance(value, Const) else value)
     return "return"
 
 

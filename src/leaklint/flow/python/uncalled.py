@@ -12,7 +12,7 @@ from leaklint.flow.tables import choices
 from leaklint.flow.values import Call, Class, Data, Function, Instance, Value, leaves, marks_of
 
 # Without one of these, code can neither split rows nor train or judge a model by itself.
-SIGNS_OF_MODELLING = re.compile(r"fit|[sS]plit|[tT]rain|cross_val|backward|_curve")
+SIGNS_OF_MODELLING = re.compile(r"\.fit|_split|Split|Fold|[tT]rain|cross_val|\.backward|_curve")
 
 
 def explore(run: Run, source: str) -> None:

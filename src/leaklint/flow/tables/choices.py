@@ -11,7 +11,7 @@ from leaklint.flow.tables.conversion import leading
 from leaklint.flow.tables.learning import column_names
 from leaklint.flow.tables.selection import share_rows
 from leaklint.flow.values import Data, Machine, Value
-from leaklint.workflow.events import Cutoff, Input, Pick, Prediction, Ranking, Score, Varied
+from leaklint.workflow.events import Cutoff, Fit, Input, Pick, Prediction, Ranking, Score, Varied
 from leaklint.workflow.marks import NO_MARKS, Gathered, Lesson, Loop, Mark, Marks, has, of_kind, without
 
 
@@ -27,13 +27,25 @@ def record_score(run: Run, node: ast.AST, operands: Sequence[Data], metric: str 
         share_rows(rows, labels.rows)
     score = Score(run.site(node), of_kind(marks, Prediction), rows, labels.as_labels())
     score.metric, score.cutoffs = metric, tuple(of_kind(marks, Cutoff))
+    if len(score.fits) > 1:  # a blend
+        score.swept = frozenset(of_kind(marks, Loop))
+    score.swept |= _models_in_turn(score)
     run.workflow.scores.append(score)
     return score
 
 
+def _models_in_turn(score: Score) -> Marks:
+    """The loops that go through a list of models which were fitted earlier."""
+    models = [each.model for each in score.predictions if each.fit and each.fit.site.loops]
+    loops = [loop for model in models if isinstance(model, Machine) for loop in of_kind(model.marks, Loop)]
+    return frozenset(
+        loop for loop in loops if not any(each.over_folds for fit in score.fits for each in fit.site.loops)
+    )
+
+
 def score_prediction(run: Run, node: ast.AST, prediction: Prediction, labels: Input, metric: str) -> Score:
     score = Score(run.site(node), [prediction], prediction.features.rows, labels)
-    score.metric = metric
+    score.metric, score.swept = metric, _models_in_turn(score)
     run.workflow.scores.append(score)
     return score
 
@@ -57,9 +69,9 @@ def _literal(names: frozenset[str]) -> set[str]:
     return {name for name in names if not name.startswith("#")}
 
 
-def compare_with_labels(run: Run, node: ast.AST, operands: Sequence[Data]) -> Data:
+def compare_with_labels(run: Run, node: ast.AST, operands: Sequence[Data], metric: str = "") -> Data:
     """Hits or errors, row by row."""
-    score = record_score(run, node, operands)
+    score = record_score(run, node, operands, metric)
     lessons = [mark for data in operands for mark in data.marks if isinstance(mark, Lesson)]
     lead = leading(operands)
     errors = Data(score.rows or lead.rows, frozenset([score, *lessons]))
@@ -75,21 +87,47 @@ def gather(run: Run, value: Value, marks: Marks, born: int) -> Value:
 
 
 def what_varies(marks: Marks, open_loops: Iterable[Loop] = ()) -> Varied | None:
-    """How the candidates behind some scores differ. None where they are only rows, classes or groups."""
+    """How the candidates behind some scores differ. None where they are rows, classes, groups or tasks."""
     scores = of_kind(marks, Score)
     loops = [*(mark.loop for mark in marks if isinstance(mark, Gathered)), *open_loops]
     loops = [loop for loop in loops if not loop.over_folds]
     if any(loop in cutoff.marks for score in scores for cutoff in score.cutoffs for loop in loops):
         return "threshold"
     fits = [fit for score in scores for fit in score.fits]
-    repeated = [(fit, loop) for fit in fits for loop in loops if loop in fit.site.loops]
+    repeated = [
+        (fit, loop)
+        for fit in fits
+        for loop in loops
+        if loop in fit.site.loops and not _changes_task(fit, loop)
+    ]
     if any("iterative" in fit.traits and loop not in fit.made.loops for fit, loop in repeated):
         return "epoch"
-    if len({frozenset(map(_contender, score.predictions)) - {None} for score in scores} - {frozenset()}) > 1:
+    if _has_rivals(scores):
         return "model"
-    if repeated:
+    if repeated or any(loop in score.swept for score in scores for loop in loops):
         return "setting"
     return next((score.series for score in scores if score.series), None)
+
+
+def _changes_task(fit: Fit, loop: Loop) -> bool:
+    """Each round has another label, subject or file, so its scores do not compete."""
+    by_group = any(cut.split.kind == "mask" and cut.split.moving is loop for cut in fit.rows.cuts)
+    is_reloaded = loop in fit.rows.source.site.loops and not fit.swept
+    return "iterative" not in fit.traits and (
+        by_group or is_reloaded or (loop in fit.labels.marks and loop not in fit.features.marks)
+    )
+
+
+def _has_rivals(scores: list[Score]) -> bool:
+    """Whether different models were scored for one label and one source of rows."""
+    contenders: dict[object, frozenset[object]] = {}
+    for score in scores:
+        models = frozenset(map(_contender, score.predictions)) - {None}
+        rows = score.rows or score.labels.rows
+        task = (frozenset(_literal(column_names(score.labels.marks))), rows and rows.source)
+        if models and contenders.setdefault(task, models) != models:
+            return True
+    return False
 
 
 def _contender(prediction: Prediction) -> object:

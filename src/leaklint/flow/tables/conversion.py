@@ -99,8 +99,17 @@ def one_of(data: Data, grain: Grain) -> Data:
     return row
 
 
+def as_record(value: Value) -> Dict | None:
+    """A dict, a named tuple or a dataclass, by field."""
+    if isinstance(value, Seq) and value.fields:
+        return Dict(dict(zip(value.fields, value.items, strict=False))).marked(value.marks)
+    if isinstance(value, Instance) and value.of.find("__init__") is None and value.machine is None:
+        return Dict(dict(value.scope.names.items())).marked(value.marks)
+    return value if isinstance(value, Dict) else None
+
+
 def _from_list(run: Run, node: ast.AST, seq: Seq) -> Data:
-    records = [item for item in seq.items if isinstance(item, Dict)]
+    records = [record for item in seq.items if (record := as_record(item))]
     if records and len(records) == len(seq.items):
         return _from_records(run, node, records).derive(seq.marks)
     parts = [_collect(run, node, seq, leaf) for leaf in leaves(seq.items) if isinstance(leaf, Data)]
@@ -119,6 +128,11 @@ def _from_list(run: Run, node: ast.AST, seq: Seq) -> Data:
         distinct = list(dict.fromkeys(alike))
         if len(distinct) > 1 and lead.grain == "table" and not has(table.marks, (Prediction, Score)):
             table.rows = Rows.union(distinct)
+    columns = [
+        item for item in seq.items if isinstance(item, Data) and item.is_table and item.rows is lead.rows
+    ]
+    if seq.exact and len(columns) == len(seq.items) > 1 and not has(table.marks, (Prediction, Score)):
+        table.form = "flipped"  # one column below the other
     if lead.form == "position":
         table.form = "index"
     return table
@@ -201,4 +215,17 @@ def _from_dataset(run: Run, node: ast.AST, dataset: Instance) -> Data:
     features = max(tables, key=lambda table: (weight(table), len(table.rows.cuts) if table.rows else 0))
     table = Data(features.rows, without(marks_of(*tables), Origin) | dataset.marks)
     table.grain = features.grain
-    return table
+    return table.derive(_windows_of(run, node, dataset))
+
+
+def _windows_of(run: Run, node: ast.AST, dataset: Instance) -> Marks:
+    """Whether each item of a data set is a window of rows."""
+    if dataset.of.find("__getitem__") is None:
+        return NO_MARKS
+    with run.looping(node) as loop:
+        index = Data(None, frozenset([loop])).shaped("position")
+        item = run.call_method(dataset, "__getitem__", Call(node, [index]))
+    cuts = [leaf.rows.last_cut for leaf in leaves([item]) if isinstance(leaf, Data) and leaf.rows]
+    windows = [cut.split for cut in cuts if cut and cut.split.kind == "span" and cut.split.moving is loop]
+    # `rows[i * size : (i + 1) * size]` is a batch.
+    return frozenset(Lagged(split.site) for split in windows[:1] if split.bounds[0] is index)

@@ -70,6 +70,11 @@ def arithmetic(run: Run, node: ast.AST, operator: type[ast.operator], left: Data
     if operator in (ast.BitAnd, ast.BitOr):
         return _both_masks(run, node, operator, left, right, result)
     result.copy_of = leading((left, right))
+    if operator is ast.Sub and right.name in left.marks:
+        result.marks -= {right.name}  # a running total less the row's own value
+        result.name = None
+    if has(result.marks, Prediction):
+        choices.note_use(run, node, result.marks, "applied")  # as the weight of a blend
     if result.rows is not None and operator in (ast.Sub, ast.Div, ast.Mult):
         lessons = of_kind(right.marks, Lesson) if right.rows is None and operator is not ast.Mult else []
         if lessons:
@@ -109,7 +114,7 @@ def negate(run: Run, node: ast.AST, mask: Data) -> Data:
 def compare(run: Run, node: ast.AST, operator: type[ast.cmpop], left: Data, right: Data) -> Data:
     test, side = SIDES.get(operator, ("in", 0))
     if test == "==" and choices.meets_labels((left, right)):
-        return choices.compare_with_labels(run, node, (left, right))
+        return choices.compare_with_labels(run, node, (left, right), "accuracy")
     subject = leading((left, right))
     other = right if subject is left else left
     if test == "==" and subject.rows is not None and subject.name is None:
@@ -149,7 +154,8 @@ def as_mask(
 ) -> Data:
     assert result.rows is not None
     marks = lasting(result.every_mark)
-    split = split_of(run, node, result.rows, "mask", (key, marks))
+    is_anti_join = "_merge" in column_names(result.marks)
+    split = split_of(run, node, result.rows, "unknown" if is_anti_join else "mask", (key, marks))
     split.test, split.value, split.marks = test, value, marks
     split.columns = column_names(result.marks)
     result.cuts = (Cut(split, side),)

@@ -20,6 +20,7 @@ from leaklint.workflow.marks import (
     Loop,
     Marks,
     Origin,
+    Shuffled,
     has,
     lasting,
     of_kind,
@@ -140,6 +141,8 @@ def read_columns(run: Run, node: ast.AST, data: Data, key: Value) -> Data:
         # Naming the dummy columns one by one aligns them.
         result.marks = frozenset(m for m in without(result.marks, Origin) if not _is_dummies(m))
         result.name = None
+    elif isinstance(key, Seq) and data.columns and (possible := texts_of(Seq(key.items))):
+        result.columns = data.columns.keep(possible, lambda: run.site(node)).blur()  # some of these
     elif isinstance(key, Data) and key.form == "names" and key.columns and data.columns:
         result.columns = _listed(data.columns, key.columns)
     elif isinstance(key, Data) and (key.form == "name" or (key.grain != "table" and data.form != "bundle")):
@@ -183,7 +186,9 @@ def _listed(columns: Columns, listing: Columns) -> Columns:
     for name, marks in kept.named.items():
         is_loaded = listing.complete and columns.schema.origins.get(name) in marks
         is_listed = is_loaded or has(listing.named.get(name, NO_MARKS), Origin)
-        named[name] = marks if is_listed else without(marks, CERTAIN_FACTS)
+        came_later = name not in listing.named and name not in columns.schema.origins
+        if not came_later:
+            named[name] = marks if is_listed else without(marks, CERTAIN_FACTS)
     return Columns(named, kept.patterns, kept.schema, kept.dropped, kept.complete and listing.complete)
 
 
@@ -199,12 +204,15 @@ def _read_rows(run: Run, node: ast.AST, data: Data, key: Value) -> Data:
         return _read_by_position(run, node, data, key)
     if data.grain != "table" and selector.grain != "table":
         return data.derive(lasting(selector.marks))
-    if has(selector.marks, Prediction) and choices.meets_labels((data, selector)) and data.columns is None:
+    by_class = has(selector.marks, Prediction) or any(cut.split.test == "equal" for cut in selector.cuts)
+    if by_class and data.columns is None and choices.meets_labels((data, selector)):
         return choices.compare_with_labels(run, node, (data, selector))
     if selector.grain != "table" and selector.form != "position" and not selector.cuts:
         return one_of(data, selector.grain)
     result = data.on(select(run, node, data.rows, selector))
-    result.marks |= frozenset(mark for mark in selector.marks if isinstance(mark, Score | Ranking | Pick))
+    result.marks |= frozenset(
+        mark for mark in selector.marks if isinstance(mark, Score | Ranking | Pick | Shuffled)
+    )
     return one_of(result, selector.grain) if selector.grain != "table" else result
 
 

@@ -17,9 +17,10 @@ def learn(run: Run, node: ast.AST, kind: LessonKind, data: Data) -> Lesson:
     """A lesson from all rows of a table."""
     assert data.rows is not None
     lesson = Lesson(run.site(node), kind, data.rows, column_names(data.marks))
-    lesson.relates = lesson.per_group = bool(data.keys)
-    lesson.transposed = data.form == "flipped"
-    lesson.within = data.keys
+    lesson.relates = lesson.per_group = bool(data.keys) or (
+        kind == "statistic" and data.rows.is_group_in_turn
+    )
+    lesson.within, lesson.transposed = data.keys, data.form == "flipped"
     return lesson
 
 

@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterable
 from leaklint.flow.run import Run
 from leaklint.flow.values import Data, Symbol
 from leaklint.workflow.marks import NO_MARKS, Loop, Marks, lasting
-from leaklint.workflow.rows import Cut, Rows, Split, SplitKind
+from leaklint.workflow.rows import Cut, Resampling, Rows, Split, SplitKind
 
 LONGEST_LOOK_BACK = 400  # a loop that starts further in than this leaves rows out on purpose
 
@@ -164,6 +164,10 @@ def _tagged_part(rows: Rows, cuts: tuple[Cut, ...]) -> Rows | None:
 def complement(run: Run, node: ast.AST, rows: Rows, removed: Data) -> Rows:
     """What `drop(index)` leaves."""
     cuts = [] if removed.rows is None else own_cuts(removed.rows, rows)
+    for drawn in removed.rows.resamplings - rows.resamplings if removed.rows else ():
+        if drawn.one_class:  # the rest of the rows, with part of one class gone
+            rest = split_of(run, node, rows, "unknown", removed).side(0)
+            return rest.resampled(Resampling(drawn.site, rows, False, drawn.by))
     cuts = [cut for cut in cuts if cut.split.kind != "clean"] or list(removed.cuts)
     if len(cuts) == 1 and removed.grain == "table":
         return rows.cut(cuts[0].opposite)

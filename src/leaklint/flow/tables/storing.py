@@ -132,5 +132,8 @@ def drop_columns(data: Data, key: Value, chosen_by: Marks) -> Data:
     else:
         # Those that are surely among the dropped go with their lessons.
         listed = key.items if isinstance(key, Seq) else []
-        result.columns = data.columns.drop(name for item in listed if (name := text_of(item))).blur()
+        gone = [name for item in listed if (name := text_of(item))]
+        if isinstance(key, Data) and key.form == "names" and key.columns is not None:
+            gone += [name for name, marks in key.columns.named.items() if has(marks, Origin)]
+        result.columns = data.columns.drop(gone).blur()
     return result
