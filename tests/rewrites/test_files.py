@@ -15,6 +15,7 @@ from leaklint.cli import check
 from leaklint.documents.diffs import diff_cells
 from leaklint.documents.reading import read_document
 from leaklint.rewrites import attach_fixes, fix_document, verifying
+from leaklint.rewrites.marimo import keeps_cell_interfaces
 
 START = LOAD + 'scaler = StandardScaler()  # déjà vu\nX, y = df[FULL], df["churned"]\n'
 MOVED = "X_train = scaler.fit_transform(X_train)\nX_test = scaler.transform(X_test)\n"
@@ -87,6 +88,32 @@ def test_a_marimo_cell_is_not_made_to_need_what_it_is_not_given():
         ("GaussianNB, X, train_test_split, y", f"{SPLIT}\n{SCORE}", ""),
     )
     assert [finding.fix.automatic for finding in findings(source)] == [False]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_kept"),
+    [
+        ("a = 1\nrows = 2", "b = a", True),
+        ("a = 1\nrows = 2", "b = a + rows", False),
+        ("a = 1\nrows = 2", "rows = 3\nb = a", False),
+        ("a = 1\n_rows = 2", "_rows = 3\nb = a", True),
+        ("a = 1\n_rows = 2", "b = a + _rows", False),
+    ],
+)
+def test_a_new_name_stays_within_one_marimo_cell(first, second, is_kept):
+    before, after = (
+        read_document("a.py", marimo(("", one, "(a,)"), ("a", other, "")).encode())
+        for one, other in (("a = 1", "b = a"), (first, second))
+    )
+    assert keeps_cell_interfaces(before, after) == is_kept
+
+
+def test_a_marimo_cell_gets_a_new_import_itself():
+    folds = "_Z = StandardScaler().fit_transform(df[FULL])\ncross_val_score(GaussianNB(), _Z, df.churned)"
+    names = "FULL, GaussianNB, StandardScaler, cross_val_score, df"
+    imports = f"{IMPORTS}from sklearn.model_selection import cross_val_score\n"
+    result = fixed(marimo(("", imports + LOAD, f"({names})"), (names, folds, "")))
+    assert result.index(f"def _({names})") < result.index("import make_pipeline")
 
 
 def test_a_result_that_a_magic_reads_stays():

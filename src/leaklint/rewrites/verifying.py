@@ -13,7 +13,7 @@ from leaklint.documents.errors import Unreadable, Unwritable
 from leaklint.documents.model import Document, Edit
 from leaklint.documents.reading import read_document
 from leaklint.finding import SEVERITY, Finding
-from leaklint.rewrites.marimo import is_marimo, keeps_cell_interfaces
+from leaklint.rewrites.marimo import keeps_cell_interfaces
 from leaklint.rewrites.syntax.program import Program
 
 
@@ -44,7 +44,7 @@ def try_out(program: Program, edits: Sequence[Edit]) -> Outcome | None:
         undefined and undefined - set(program.variables.undefined())
     ):
         return None
-    if is_marimo(document) and not keeps_cell_interfaces(before.document, document):
+    if document.is_reactive and not keeps_cell_interfaces(before.document, document):
         return None
     return Outcome(after, *_compare(before, after.analysis, edits))
 

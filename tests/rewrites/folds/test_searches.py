@@ -86,3 +86,14 @@ def test_a_random_step_is_not_trusted_to_prepare_rows_alike_twice():
     steps = "scaled = SelectFromModel(RandomForestClassifier()).fit_transform(X, y)\n"
     source = program(steps, SEARCH, "result = search.best_estimator_.predict(scaled[:5])\n")
     assert 'best_estimator_["model"]' in suggestion(source, "LL104")
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "print(cross_val_score(GaussianNB(), X, y, scoring=lambda model, X, y: model.theta_.sum()))",
+        'GridSearchCV(GaussianNB(), {"var_smoothing": [1, 2]}, refit=lambda results: 0).fit(X, y)',
+    ],
+)
+def test_a_function_that_judges_the_model_does_not_get_a_pipeline(use):
+    suggestion(program("X = StandardScaler().fit_transform(X)\n", use), "LL104")

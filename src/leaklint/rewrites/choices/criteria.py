@@ -5,9 +5,9 @@ import ast
 from leaklint.rewrites.choices.outlets import outlets
 from leaklint.rewrites.choices.tracing import Trace
 from leaklint.rewrites.choices.writes import Write
-from leaklint.rewrites.folds.values import COMPREHENSIONS, bare, is_only_shown
-from leaklint.rewrites.syntax.nodes import argument, method_name, receiver, same
+from leaklint.rewrites.syntax.nodes import COMPREHENSIONS, argument, method_name, receiver, same
 from leaklint.rewrites.syntax.program import Program
+from leaklint.rewrites.syntax.values import bare, is_only_shown
 from leaklint.workflow.site import Site
 
 _POSITIONS = frozenset({"argmax", "argmin", "idxmax", "idxmin", "nanargmax", "nanargmin"})

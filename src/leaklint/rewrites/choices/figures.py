@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from leaklint.rewrites.choices.criteria import Criteria
 from leaklint.rewrites.choices.outlets import is_called_a_test_figure, mentions_test, outlets
 from leaklint.rewrites.choices.replay import Replay
-from leaklint.rewrites.folds.draft import Draft
-from leaklint.rewrites.folds.values import is_only_shown
+from leaklint.rewrites.syntax.draft import Draft
 from leaklint.rewrites.syntax.nodes import method_name, root_name
+from leaklint.rewrites.syntax.values import is_only_shown
 
 
 def check_figures(draft: Draft, replay: Replay, criteria: Criteria, *, is_tested_later: bool) -> None:

@@ -2,13 +2,13 @@
 
 import ast
 
+from leaklint.rewrites.choices.limits import counts_the_test_rows, is_budget, may_leave_no_candidate
 from leaklint.rewrites.choices.replay import Replay
 from leaklint.rewrites.choices.seeds import Seeds
-from leaklint.rewrites.choices.tracing import Trace
-from leaklint.rewrites.folds.draft import Draft
-from leaklint.rewrites.folds.values import COMPREHENSIONS, behind
-from leaklint.rewrites.syntax.nodes import arguments, method_name, root_name
+from leaklint.rewrites.syntax.draft import Draft
+from leaklint.rewrites.syntax.nodes import COMPREHENSIONS, arguments, method_name, root_name
 from leaklint.rewrites.syntax.program import Program
+from leaklint.rewrites.syntax.values import behind
 
 _APPLYING = frozenset({"decision_function", "evaluate", "predict", "predict_proba", "score", "transform"})
 _PLAIN_LIBRARIES = ("numpy.", "pandas.", "scipy.", "sklearn.metrics.", "math.")
@@ -28,7 +28,9 @@ def check_inputs(draft: Draft, replay: Replay, loads: set[ast.AST]) -> None:
         draft.expect(not seeds.is_filled_later(node), "the test table gets columns of its own")
         draft.expect(not _goes_to_a_model(program, node), "a model would be scored on its training rows")
     for node in (node for part in replay.parts for node in ast.walk(part)):
-        draft.expect(not _is_budget(program, trace, node), "a limit on a count depends on the number of rows")
+        draft.expect(not is_budget(program, trace, node), "a limit on a count depends on the number of rows")
+        draft.expect(not counts_the_test_rows(program, trace, node), "the number of rows is typed in")
+        draft.expect(not may_leave_no_candidate(program, trace, node), "no candidate may meet the limit")
     keys = {seeds.row_key(seed) for seed in seeds.by_call.values()}
     draft.expect(not twins or len(keys) == 1, "the models were fitted on different rows")
     for write in replay.writes:
@@ -39,15 +41,6 @@ def check_inputs(draft: Draft, replay: Replay, loads: set[ast.AST]) -> None:
     )
     for call in (call for found in shared for call in found.seeds):
         draft.expect(not seeds.serves_others(call), "the helper also predicts for other callers")
-
-
-def _is_budget(program: Program, trace: Trace, node: ast.AST) -> bool:
-    """`false_alarms <= 20`."""
-    if not isinstance(node, ast.Compare):
-        return False
-    sides = [node.left, *node.comparators]
-    limits = [getattr(program.calls.resolved(side), "value", None) for side in sides]
-    return any(type(limit) is int and limit > 1 for limit in limits) and any(map(trace.is_score, sides))
 
 
 def _goes_to_a_model(program: Program, table: ast.AST) -> bool:

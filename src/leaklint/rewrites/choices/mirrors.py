@@ -4,13 +4,13 @@ import ast
 from collections.abc import Hashable, Iterable
 from typing import Literal
 
-from leaklint.rewrites.folds.chain import RESAMPLING_METHODS
 from leaklint.rewrites.folds.loops import fold_loop
-from leaklint.rewrites.folds.values import bare, is_parameter
 from leaklint.rewrites.syntax.nodes import argument, arguments, method_name, receiver, same
 from leaklint.rewrites.syntax.program import Program
+from leaklint.rewrites.syntax.values import bare, is_parameter
 from leaklint.rewrites.tables.columns import is_whole_slice, names_columns
 from leaklint.rewrites.tables.lineage import Lineage, Side, is_holdout_call
+from leaklint.rewrites.tables.vocabulary import SAMPLING
 
 Likeness = Literal["same", "mirror"] | None
 _Origin = tuple[ast.AST, int | None]  # an expression or a binding, and which of its results
@@ -167,9 +167,7 @@ def _input_of(program: Program, call: ast.AST, index: int) -> ast.expr | None:
         return None
     if is_holdout_call(program, call):
         return argument(call, index // 2)
-    return (
-        argument(call, index, "Xy"[index]) if method_name(call) in RESAMPLING_METHODS and index < 2 else None
-    )
+    return argument(call, index, "Xy"[index]) if method_name(call) in SAMPLING and index < 2 else None
 
 
 def _row_index(node: ast.Subscript) -> ast.expr:

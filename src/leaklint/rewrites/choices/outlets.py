@@ -3,9 +3,9 @@
 import ast
 import re
 
-from leaklint.rewrites.folds.values import is_only_shown
 from leaklint.rewrites.syntax.nodes import method_name, names_in
 from leaklint.rewrites.syntax.program import Program
+from leaklint.rewrites.syntax.values import is_only_shown
 
 TEST_WORD = re.compile(r"(?<![a-z])test(ing)?(?![a-z])", re.IGNORECASE)
 _FORMATTING = frozenset({"float", "int", "round", "numpy.round", "abs"})

@@ -9,8 +9,8 @@ from leaklint.rewrites.choices.inputs import check_inputs
 from leaklint.rewrites.choices.replay import Replay
 from leaklint.rewrites.choices.seeds import Seeds
 from leaklint.rewrites.choices.tracing import Trace
-from leaklint.rewrites.folds.draft import Draft
 from leaklint.rewrites.rewrite import Rewrite, Unproven, require
+from leaklint.rewrites.syntax.draft import Draft
 from leaklint.rewrites.syntax.nodes import method_name
 from leaklint.rewrites.syntax.program import Program
 from leaklint.workflow.events import Pick, Score
@@ -19,14 +19,9 @@ from leaklint.workflow.events import Pick, Score
 def pick_together(program: Program, leak: Leak) -> Rewrite:
     """Picks that rest on the same predictions share one cross-validation."""
     own = _picks(program, leak)
-    calls = _predicting_calls(own)
-    others = [
-        pick
-        for other in program.analysis.leaks
-        if other.code == leak.code and isinstance(other.cause, Pick) and other.site.node in program
-        for pick in _picks(program, other)
-        if pick not in own and calls & _predicting_calls([pick])
-    ]
+    by_call = program.view(_reported_picks, leak.code)
+    sharing = (pick for call in _predicting_calls(own) for pick in by_call.get(call, []))
+    others = [pick for pick in dict.fromkeys(sharing) if pick not in own]
     require(others, "no other pick rests on these predictions")
     return _OutOfFold(program, leak, [*own, *others]).at_picks()
 
@@ -47,11 +42,26 @@ def _picks(program: Program, leak: Leak) -> list[Pick]:
     if not isinstance(cause := leak.cause, Pick):
         raise Unproven("nothing is picked")
     held = [trial.held for trial in leak.trials]
-    return [
-        pick
-        for pick in program.analysis.workflow.picks
-        if pick is cause or (pick.site.node is cause.site.node and any(s.rows in held for s in pick.scores))
-    ]
+    repeats = program.view(_picks_by_node).get(cause.site.node, [])
+    return [pick for pick in repeats if pick is cause or any(score.rows in held for score in pick.scores)]
+
+
+def _picks_by_node(program: Program) -> dict[ast.AST, list[Pick]]:
+    found: dict[ast.AST, list[Pick]] = {}
+    for pick in program.analysis.workflow.picks:
+        found.setdefault(pick.site.node, []).append(pick)
+    return found
+
+
+def _reported_picks(program: Program, code: str) -> dict[ast.AST, list[Pick]]:
+    """By each predicting call that they rest on."""
+    found: dict[ast.AST, list[Pick]] = {}
+    for leak in program.analysis.leaks:
+        if leak.code == code and isinstance(leak.cause, Pick) and leak.site.node in program:
+            for pick in _picks(program, leak):
+                for call in _predicting_calls([pick]):
+                    found.setdefault(call, []).append(pick)
+    return found
 
 
 def _predicting_calls(picks: list[Pick]) -> set[ast.AST]:
@@ -126,7 +136,7 @@ class _OutOfFold:
     def _score_of_winner(self, extreme: ast.Call, scores: ast.Name, folded: str) -> str:
         name = method_name(extreme) or self._program.callee(extreme)
         if container_of(self._program, scores) == "dict":
-            return f"{scores.id}[{name}({folded}, key={folded}.get)]"
+            return f"{scores.id}[{self._draft.builtin(name, extreme)}({folded}, key={folded}.get)]"
         return f"{scores.id}[{self._draft.imported(f'numpy.arg{name}', extreme)}({folded})]"
 
     @property

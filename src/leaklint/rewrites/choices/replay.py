@@ -7,8 +7,8 @@ from leaklint.rewrites.choices.seeds import Seeds
 from leaklint.rewrites.choices.stand_ins import StandIns
 from leaklint.rewrites.choices.tracing import Trace
 from leaklint.rewrites.choices.writes import Write
-from leaklint.rewrites.folds.draft import Draft
 from leaklint.rewrites.rewrite import require
+from leaklint.rewrites.syntax.draft import Draft
 from leaklint.rewrites.syntax.editor import substituted
 from leaklint.rewrites.syntax.nodes import method_name
 

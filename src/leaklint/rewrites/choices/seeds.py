@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from leaklint.rewrites.choices.mirrors import Mirrors
 from leaklint.rewrites.folds.chain import Step, steps_behind
-from leaklint.rewrites.folds.draft import Draft
 from leaklint.rewrites.folds.moving import labels_before
-from leaklint.rewrites.folds.values import bare, behind, converted, same_value
 from leaklint.rewrites.rewrite import Unproven, require
+from leaklint.rewrites.syntax.draft import Draft
 from leaklint.rewrites.syntax.nodes import argument, arguments, method_name, reads_in, receiver, root_name
+from leaklint.rewrites.syntax.values import bare, behind, converted, same_value
 from leaklint.rewrites.tables.forms import Forms
 from leaklint.workflow.events import Fit, Prediction
 

@@ -4,11 +4,11 @@ import ast
 import re
 
 from leaklint.checks.leak import Leak
-from leaklint.rewrites.folds.draft import Draft
-from leaklint.rewrites.folds.values import behind
 from leaklint.rewrites.rewrite import Rewrite, require
+from leaklint.rewrites.syntax.draft import Draft
 from leaklint.rewrites.syntax.nodes import argument, arguments, method_name, reads_in, root_name
 from leaklint.rewrites.syntax.program import Program
+from leaklint.rewrites.syntax.values import behind
 from leaklint.workflow.events import Pick, Score
 from leaklint.workflow.site import Site
 

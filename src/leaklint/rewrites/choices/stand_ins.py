@@ -3,13 +3,13 @@
 import ast
 
 from leaklint.rewrites.choices.seeds import Seed, Seeds
-from leaklint.rewrites.folds.draft import Draft
 from leaklint.rewrites.folds.leftovers import Leftovers
 from leaklint.rewrites.folds.moving import check_chain, labels_before
-from leaklint.rewrites.folds.values import COMPREHENSIONS, holds_at, runs_in_place
+from leaklint.rewrites.syntax.draft import Draft
 from leaklint.rewrites.syntax.layout import LONGEST_LINE, call_lines
 from leaklint.rewrites.syntax.lines import Lines
-from leaklint.rewrites.syntax.nodes import method_name, receiver
+from leaklint.rewrites.syntax.nodes import COMPREHENSIONS, method_name, receiver
+from leaklint.rewrites.syntax.values import holds_at, runs_in_place
 
 FOLDS = 5
 

@@ -7,15 +7,15 @@ from typing import NamedTuple
 from leaklint.checks.leak import Leak
 from leaklint.rewrites.choices.outlets import is_called_a_test_figure, outlets
 from leaklint.rewrites.folds.chain import Step, route, steps_behind
-from leaklint.rewrites.folds.draft import Draft
 from leaklint.rewrites.folds.leftovers import Leftovers
-from leaklint.rewrites.folds.values import behind, holds_at, runs_in_place, same_value
 from leaklint.rewrites.rewrite import Rewrite, Unproven, require
+from leaklint.rewrites.syntax.draft import Draft
 from leaklint.rewrites.syntax.editor import substituted
 from leaklint.rewrites.syntax.layout import call_lines
 from leaklint.rewrites.syntax.lines import Lines
 from leaklint.rewrites.syntax.nodes import argument, arguments, has_unpacking, is_constant, method_name, same
 from leaklint.rewrites.syntax.program import Program
+from leaklint.rewrites.syntax.values import behind, holds_at, runs_in_place, same_value
 from leaklint.rewrites.tables.holdout import is_shuffled, strata
 from leaklint.rewrites.tables.lineage import is_holdout_call
 from leaklint.workflow.events import Pick

@@ -5,9 +5,9 @@ from typing import Literal, NamedTuple
 
 from leaklint.rewrites.choices.seeds import Seeds
 from leaklint.rewrites.choices.writes import Write, guards_of, writes_of
-from leaklint.rewrites.folds.values import walk_until
 from leaklint.rewrites.syntax.nodes import arguments, method_name
 from leaklint.rewrites.syntax.program import Program
+from leaklint.rewrites.syntax.values import walk_until
 
 Ingredient = Literal["predictions", "rows"]
 _BOTH: frozenset[Ingredient] = frozenset({"predictions", "rows"})

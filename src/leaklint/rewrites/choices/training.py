@@ -6,14 +6,14 @@ from collections.abc import Hashable
 
 from leaklint.checks.leak import Leak
 from leaklint.rewrites.choices.mirrors import Mirrors
-from leaklint.rewrites.folds.draft import Draft
 from leaklint.rewrites.folds.scoring import has_fixed_folds
-from leaklint.rewrites.folds.values import bare, holds_at, is_parameter
 from leaklint.rewrites.rewrite import Rewrite, Unproven, require
+from leaklint.rewrites.syntax.draft import Draft
 from leaklint.rewrites.syntax.editor import substituted
 from leaklint.rewrites.syntax.lines import Lines
 from leaklint.rewrites.syntax.nodes import argument, arguments, has_unpacking, method_name, names_in, reads_in
 from leaklint.rewrites.syntax.program import Program
+from leaklint.rewrites.syntax.values import bare, holds_at, is_parameter
 from leaklint.rewrites.tables.lineage import Lineage, is_holdout_call
 from leaklint.workflow.events import Fit, Pick, Score
 from leaklint.workflow.trials import Trial
@@ -69,12 +69,10 @@ def _at_caller(program: Program, tables: list[ast.expr], caller: ast.Call) -> li
 def _visible_names(draft: Draft, at: ast.expr, trial: Trial) -> list[ast.Name]:
     """Each name that is surely bound at the fit. A split that comes later is moved above it."""
     program, variables = draft.program, draft.program.variables
-    latest: dict[str, ast.Name] = {}
-    for node in program.nodes:
-        if isinstance(node, ast.Name) and node.id not in latest:
-            binding = node if isinstance(node.ctx, ast.Store) else variables.definition(node)
-            if binding is not None and variables.definition_at(node.id, at) is binding:
-                latest[node.id] = node
+    spellings = program.view(_first_spellings)
+    bound = (spellings.get(variables.definition_at(name, at)) for name in program.view(_spelled_names))
+    in_order = sorted(filter(None, bound), key=lambda name: (program.position(name), name.col_offset))
+    latest = {name.id: name for name in in_order}
     cuts = (cut.split.site for cut in trial.held.cuts if cut.split.kind == "holdout")
     for site in cuts:
         split = site.statement
@@ -84,6 +82,19 @@ def _visible_names(draft: Draft, at: ast.expr, trial: Trial) -> list[ast.Name]:
             draft.expect(not any(name.id in latest for name in targets), "the names are in use before")
             latest |= {name.id: name for name in targets}
     return list(latest.values())
+
+
+def _first_spellings(program: Program) -> dict[ast.AST | None, ast.Name]:
+    """A name that stands for each binding: its own, or else that of its first read."""
+    first: dict[ast.AST | None, ast.Name] = {}
+    for name in (node for node in program.nodes if isinstance(node, ast.Name)):
+        if binding := name if isinstance(name.ctx, ast.Store) else program.variables.definition(name):
+            first.setdefault(binding, name)
+    return first
+
+
+def _spelled_names(program: Program) -> list[str]:
+    return list(dict.fromkeys(name.id for name in program.view(_first_spellings).values()))
 
 
 def _move_up(draft: Draft, split: ast.stmt, call: ast.AST, fit: ast.AST) -> None:
@@ -142,6 +153,9 @@ def _check_purpose(draft: Draft, leak: Leak, call: ast.Call) -> None:
             draft.expect(not has_fixed_folds(program, made), "the folds are of all rows")
             draft.expect(not _is_prefitted(program, made), "the model has seen the training rows")
         draft.expect(leak.code != "LL303" or "Tuned" in program.callee(made), "it needs unseen rows")
+        is_held_out = any(trial.held.contains(fit.rows) for trial in leak.trials)
+        is_called_so = _OTHER_SIDE.search(" ".join(read.id for read in reads_in(call)))
+        draft.expect(is_called_so or not is_held_out, "these rows may be set aside for further training")
         is_refit = any(_is_earlier_fit(other, fit) for other in workflow.fits)
         draft.expect(not is_refit, "the model was already fitted on the training side")
     rows = {trial.held for trial in leak.trials}

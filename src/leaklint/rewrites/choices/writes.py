@@ -3,9 +3,9 @@
 import ast
 from typing import Literal, NamedTuple
 
-from leaklint.rewrites.folds.values import COMPREHENSIONS, is_parameter
-from leaklint.rewrites.syntax.nodes import names_in
+from leaklint.rewrites.syntax.nodes import COMPREHENSIONS, names_in
 from leaklint.rewrites.syntax.program import Program
+from leaklint.rewrites.syntax.values import is_parameter
 
 Kind = Literal[
     "statement",

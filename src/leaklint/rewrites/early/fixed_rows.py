@@ -87,12 +87,10 @@ class KeptRows(Picker):
         program, features = editor.program, argument(fit, 0, "x")
         super().__init__(editor, statement, {program.view(Lineage).rows(features or fit)})
         whole = self.whole_at(statement, statement)
-        require(self.forms.of(whole) != "matrix", "the table may have no length")
         self._count = editor.fresh("n_train", "n_fit")
         held = operand(Speller(program, statement, whole).text(share))
-        editor.insert_before(
-            statement, f"{self._count} = int(len({whole.id}) * (1 - {held}))", above_comments=False
-        )
+        count = f"{editor.builtin('int', statement)}({self.length(whole)} * (1 - {held}))"
+        editor.insert_before(statement, f"{self._count} = {count}", above_comments=False)
 
     def take(self, table: ast.expr, text: str) -> str:
         return f"{operand(text)}{'.iloc' if self.forms.of(table) == 'pandas' else ''}[:{self._count}]"
@@ -149,7 +147,7 @@ class JoinedRows(Picker):
         first = next((name for name in names if lineage.aligned(name, parts[0])), None)
         if first is None or lineage.rows_at(first.id, statement) != lineage.rows(first):
             raise Unproven("the training table is gone")
-        self._count = f"{first.id}.shape[0]" if self.forms.of(first) == "matrix" else f"len({first.id})"
+        self._count = self.length(first)
 
     def take(self, table: ast.expr, text: str) -> str:
         return f"{operand(text)}{'.iloc' if self.forms.of(table) == 'pandas' else ''}[: {self._count}]"

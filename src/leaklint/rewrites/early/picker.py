@@ -32,6 +32,12 @@ class Picker(ABC):
     def take(self, table: ast.expr, text: str) -> str:
         """The training rows of a covered table, which is written as `text`."""
 
+    def length(self, table: ast.Name) -> str:
+        form = self.forms.of(table)
+        if form == "matrix" or (form and self.program.variables.variable("len", self.statement).bindings):
+            return f"{table.id}.shape[0]"
+        return f"{self.editor.builtin('len', self.statement)}({table.id})"
+
     def whole_at(self, anchor: ast.stmt, near: ast.stmt) -> ast.Name:
         """A name that `near` reads and that holds all the rows just before `anchor`."""
         for read in reads_in(near):

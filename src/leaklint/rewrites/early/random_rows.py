@@ -8,7 +8,7 @@ from leaklint.rewrites.early.spelling import Speller, operand
 from leaklint.rewrites.rewrite import Unproven, require
 from leaklint.rewrites.syntax.editor import Editor, substituted
 from leaklint.rewrites.syntax.layout import call_lines
-from leaklint.rewrites.syntax.nodes import argument, is_constant, reads_in, root_name
+from leaklint.rewrites.syntax.nodes import argument, is_constant, method_name, reads_in, root_name
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.tables.holdout import holdout, is_shuffled, splitting_call, strata
 from leaklint.rewrites.tables.lineage import Lineage, Side, is_holdout_call
@@ -16,6 +16,7 @@ from leaklint.workflow.rows import Split
 
 SEED = "random_state=0"
 SPLITTER = "sklearn.model_selection.train_test_split"
+_DRAWING = ("random", "sample", "seed", "shuffle", "train_test_split")
 
 
 class _Recipe(NamedTuple):
@@ -120,9 +121,8 @@ class RandomRows(Picker):
         editor, (anchor, table, options) = self.editor, self._recipe()
         name = editor.fresh("train_rows", "train_positions")
         other = editor.fresh("test_rows", "test_positions") if self._draws_globally else self._unused()
-        count = f"len({table.id})" if self.forms.of(table) in ("pandas", "array") else f"{table.id}.shape[0]"
         require(self.forms.of(table), "the table may have no length")
-        every_row = f"{editor.imported('numpy.arange', anchor)}({count})"
+        every_row = f"{editor.imported('numpy.arange', anchor)}({self.length(table)})"
         head = f"{name}, {other} = {editor.imported(SPLITTER, anchor)}"
         line = call_lines(head, [every_row, *options], " " * anchor.col_offset)
         if self._draws_globally:
@@ -138,11 +138,12 @@ class RandomRows(Picker):
         program = self.program
         split = holdout(program, self._call)
         is_later = program.position(self.statement) < program.position(split.statement)
-        require(is_later and program.block(self._recipe().anchor) is program.block(split.statement), "apart")
-        drawing = {"seed", "rand", "randn", "random", "sample", "shuffle", "permutation", "fit_resample"}
-        between = program.between(self._recipe().anchor, split.statement)
-        words = {getattr(node, "attr", "") for statement in between for node in ast.walk(statement)}
-        require(not words & drawing, "something else draws random numbers first")
+        anchor = self._recipe().anchor
+        require(is_later and program.block(anchor) is program.block(split.statement), "another block")
+        passed = (
+            node for one in (anchor, *program.between(anchor, split.statement)) for node in ast.walk(one)
+        )
+        require(not any(_may_draw(program, node) for node in passed), "something else draws numbers first")
         lines = []
         for whole, train_name, test_name in split.parts:
             form = self.forms.of(whole)
@@ -154,7 +155,8 @@ class RandomRows(Picker):
     def _existing(self) -> str | None:
         """The split may be one of positions already, from an earlier rewrite or by the author."""
         for name, call, _ in self.program.view(_named_positions):
-            if call is self._call and self.program.variables.definition_at(name.id, self.statement) is name:
+            is_ready = call is self._call and self.program.calls.precedes(name, self.statement)
+            if is_ready and self.program.variables.definition_at(name.id, self.statement) is name:
                 return name.id
         return None
 
@@ -185,12 +187,23 @@ def _named_positions(program: Program) -> list[tuple[ast.Name, ast.Call, ast.Nam
     return found
 
 
+def _may_draw(program: Program, call: ast.AST) -> bool:
+    """Whether a call may use or reset the global generator."""
+    name = program.callee(call) or method_name(call) or ""
+    return any(word in name for word in _DRAWING) or program.calls.function(call) is not None
+
+
+def _makes_generators(program: Program) -> bool:
+    return any(program.callee(node).endswith(("RandomState", "check_random_state")) for node in program.nodes)
+
+
 def _is_number(program: Program, seed: ast.expr) -> bool:
     value = program.calls.resolved(seed)
     if isinstance(value, ast.Constant):
         return isinstance(value.value, int)
     if not isinstance(value, ast.Name):
-        return isinstance(value, ast.Attribute | ast.Subscript | ast.BinOp)
+        is_looked_up = isinstance(value, ast.Attribute | ast.Subscript)
+        return isinstance(value, ast.BinOp) or (is_looked_up and not program.view(_makes_generators))
     binding = program.variables.definition(value)
     if isinstance(binding, ast.arg) and (function := program.function(binding)):
         given = [program.calls.passed(call, binding) for call in program.calls.every_call(function) or []]

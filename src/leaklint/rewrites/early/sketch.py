@@ -3,11 +3,12 @@
 import ast
 
 from leaklint.checks.leak import Leak
+from leaklint.flow.hints import role_hint
 from leaklint.rewrites.early.division import training_cuts
 from leaklint.rewrites.syntax.editor import Editor
 from leaklint.rewrites.syntax.layout import call_lines
 from leaklint.rewrites.syntax.lines import Lines
-from leaklint.rewrites.syntax.nodes import argument, is_constant, method_name, root_name
+from leaklint.rewrites.syntax.nodes import argument, is_constant, method_name, reads_in, root_name
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.tables.forms import Forms
 from leaklint.rewrites.tables.lineage import is_holdout_call
@@ -26,16 +27,27 @@ def sketch_training_rows(editor: Editor, leak: Leak, tables: list[ast.expr]) -> 
     if leak.code == "LL103" or in_lambda:
         lines = [f"# {new}: what {name} holds for the training rows" for name, new in names.items()]
     elif not cuts or not (lines := _early_split(editor, cuts[0], names, anchor)):
-        label, rows = leak.trials[0].train.label if leak.trials else None, editor.fresh("train_rows")
-        lines = [
-            f"# {rows}: the positions of the rows that {f'become {label}' if label else 'are trained on'}"
-        ]
+        rows = editor.fresh("train_rows")
+        lines = [f"# {rows}: the positions of the rows that {_fate(leak)}"]
         for name, table in distinct.items():
             lines.append(
                 f"{names[name]} = {name}{'.iloc' * (program.view(Forms).of(table) == 'pandas')}[{rows}]"
             )
     editor.insert_before(anchor, "\n".join(lines), above_comments=False)
     return names
+
+
+def _fate(leak: Leak) -> str:
+    label = leak.trials[0].train.label if leak.trials else None
+    return f"become {label}" if label and role_hint(label) == "train" else "are trained on"
+
+
+def _needs_a_round(program: Program, division: ast.AST, anchor: ast.stmt) -> bool:
+    """Whether a division reads what only a loop further down gives, as a sliding window does."""
+    loops = [loop for loop in program.loops(division) if not program.within(anchor, loop)]
+    reads = reads_in(getattr(division, "slice", division))
+    bindings = (binding for read in reads for binding in program.variables.definitions(read))
+    return any(program.within(binding, loop) for binding in bindings for loop in loops)
 
 
 def _early_split(editor: Editor, cut: Cut, names: dict[str, str], anchor: ast.stmt) -> list[str]:
@@ -53,7 +65,7 @@ def _early_split(editor: Editor, cut: Cut, names: dict[str, str], anchor: ast.st
         options = [program.text(word) for word in node.keywords if word.arg != "stratify"]
         head = f"{', '.join(sides)} = {editor.imported(program.callee(node), anchor)}"
         return [note, call_lines(head, [*names, *options], "")]
-    rows = _row_choice(program, node)
+    rows = None if _needs_a_round(program, node, anchor) else _row_choice(program, node)
     return [note, *(f"{new} = {name}{rows.format(name)}" for name, new in names.items())] if rows else []
 
 

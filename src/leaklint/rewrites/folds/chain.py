@@ -3,13 +3,11 @@
 import ast
 from typing import NamedTuple
 
-from leaklint.rewrites.folds.values import converted, same_value
 from leaklint.rewrites.syntax.nodes import argument, arguments, is_constant, method_name, receiver
 from leaklint.rewrites.syntax.program import Program
+from leaklint.rewrites.syntax.values import converted, same_value
 from leaklint.rewrites.tables.forms import Forms
-from leaklint.rewrites.tables.vocabulary import STEP_FUNCTIONS
-
-RESAMPLING_METHODS = ("fit_resample", "fit_sample")
+from leaklint.rewrites.tables.vocabulary import SAMPLING, STEP_FUNCTIONS
 
 
 class StandIn(NamedTuple):
@@ -28,7 +26,7 @@ class Step(NamedTuple):
 
     @property
     def resamples(self) -> bool:
-        return method_name(self.fit) in RESAMPLING_METHODS
+        return method_name(self.fit) in SAMPLING
 
     @property
     def labels(self) -> ast.expr | None:
@@ -105,7 +103,7 @@ def _last_step(program: Program, way: Route) -> Step | None:
     if not isinstance(node, ast.Call) or (rows := argument(node, 0, "X", "raw_documents")) is None:
         return None
     name = method_name(node)
-    if (name in RESAMPLING_METHODS and way.part == 0) or (name == "fit_transform" and way.part is None):
+    if (name in SAMPLING and way.part == 0) or (name == "fit_transform" and way.part is None):
         return Step(receiver(node), node, rows, node, way)
     if name == "transform" and way.part is None and (fit := fit_behind(program, receiver(node))):
         maker = receiver(node) if isinstance(receiver(node), ast.Name) else receiver(fit)

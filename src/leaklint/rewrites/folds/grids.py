@@ -2,11 +2,11 @@
 
 import ast
 
-from leaklint.rewrites.folds.draft import Draft
 from leaklint.rewrites.folds.uses import MODEL_STEP
-from leaklint.rewrites.folds.values import behind, is_only_shown
+from leaklint.rewrites.syntax.draft import Draft
 from leaklint.rewrites.syntax.nodes import arguments, as_operand, method_name
 from leaklint.rewrites.syntax.program import Program
+from leaklint.rewrites.syntax.values import behind, is_only_shown
 
 PREFIX = f"{MODEL_STEP}__"
 

@@ -4,7 +4,6 @@ import ast
 
 from leaklint.checks.leak import Leak
 from leaklint.rewrites.folds.chain import Step, steps_behind
-from leaklint.rewrites.folds.draft import Draft
 from leaklint.rewrites.folds.leftovers import Leftovers
 from leaklint.rewrites.folds.loops import FoldLoop
 from leaklint.rewrites.folds.moving import can_refit, check_chain
@@ -12,6 +11,7 @@ from leaklint.rewrites.folds.scoring import Scoring, scoring_function
 from leaklint.rewrites.folds.searches import Search, search_behind
 from leaklint.rewrites.folds.uses import PipelineUse, Use
 from leaklint.rewrites.rewrite import Rewrite, Unproven, require
+from leaklint.rewrites.syntax.draft import Draft
 from leaklint.rewrites.syntax.nodes import reads_in, same
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.tables.steps import let_pass_new_rows, step_class

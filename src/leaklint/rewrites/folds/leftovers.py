@@ -4,11 +4,11 @@ import ast
 from collections.abc import Sequence
 
 from leaklint.rewrites.folds.chain import Route, Step
-from leaklint.rewrites.folds.draft import Draft
-from leaklint.rewrites.folds.moving import name_for, spelled_out
-from leaklint.rewrites.folds.values import holds_at
+from leaklint.rewrites.folds.moving import spelled_out, step_name
+from leaklint.rewrites.syntax.draft import Draft
 from leaklint.rewrites.syntax.lines import Lines
 from leaklint.rewrites.syntax.nodes import method_name, names_in, reads_in, receiver, root_name
+from leaklint.rewrites.syntax.values import holds_at
 
 
 class Leftovers:
@@ -88,7 +88,7 @@ class Leftovers:
             fits = sum((method_name(node) or "").startswith("fit") for node in ast.walk(statement))
             if fits == 1 and program.dominates(statement, at):
                 if statement not in self._named:
-                    name = name_for(program, step)
+                    name = step_name(program, step)
                     self._named[statement] = self._draft.fresh(name, f"fold_{name}"), maker
                 return self._named[statement][0]
         return spelled_out(self._draft, step, at)

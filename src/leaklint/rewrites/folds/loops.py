@@ -3,14 +3,14 @@
 import ast
 
 from leaklint.rewrites.folds.chain import Step, route
-from leaklint.rewrites.folds.draft import Draft
 from leaklint.rewrites.folds.leftovers import Leftovers
-from leaklint.rewrites.folds.moving import labels_before, name_for
+from leaklint.rewrites.folds.moving import labels_before, step_name
 from leaklint.rewrites.folds.uses import Use
-from leaklint.rewrites.folds.values import bare, same_value
 from leaklint.rewrites.rewrite import Unproven, require
+from leaklint.rewrites.syntax.draft import Draft
 from leaklint.rewrites.syntax.nodes import argument, arguments, as_operand, method_name, receiver
 from leaklint.rewrites.syntax.program import Program
+from leaklint.rewrites.syntax.values import bare, same_value
 from leaklint.rewrites.tables.forms import Forms
 
 Sides = tuple[list[ast.expr], list[ast.expr]]  # where a table's training rows are picked, and its other rows
@@ -207,7 +207,7 @@ class FoldLoop(Use):
             if not step.resamples and not (name.isidentifier() and leftovers.is_released(step)):
                 clone = self.draft.imported("sklearn.base.clone", self.loop) if name.isidentifier() else ""
                 made = f"{clone}({name})" if clone else name
-                name = self.draft.fresh(f"fold_{name_for(self.program, step)}")
+                name = self.draft.fresh(f"fold_{step_name(self.program, step)}")
                 lines.append(f"{name} = {made}")
             if step.resamples:
                 lines.append(

@@ -1,26 +1,15 @@
 """What it takes to run a chain of steps somewhere else, on fewer rows."""
 
 import ast
-import re
 
 from leaklint.rewrites.folds.chain import StandIn, Step, route
-from leaklint.rewrites.folds.draft import Draft
-from leaklint.rewrites.folds.values import behind, classes_behind, holds_at, same_value
 from leaklint.rewrites.rewrite import Unproven
+from leaklint.rewrites.syntax.draft import Draft
 from leaklint.rewrites.syntax.nodes import argument, arguments, is_constant, method_name, receiver
 from leaklint.rewrites.syntax.program import Program
-from leaklint.rewrites.tables.steps import additions, constructor
+from leaklint.rewrites.syntax.values import behind, classes_behind, holds_at, same_value
+from leaklint.rewrites.tables.steps import additions, constructor, usual_names
 
-_NAMES = (
-    ("Scaler$", "scaler"),
-    ("Imputer$", "imputer"),
-    ("Vectorizer$", "vectorizer"),
-    ("Encoder$", "encoder"),
-    ("^Select|^RFE|Selector$|^VarianceThreshold", "selector"),
-    ("SMOTE", "smote"),
-    ("Sampler$", "sampler"),
-    ("Transformer$", "transformer"),
-)
 _READS_COLUMN_NAMES = frozenset({"ColumnTransformer", "make_column_transformer", "FunctionTransformer"})
 _WHOLE_PIPELINES = frozenset({"Pipeline", "make_pipeline"})
 
@@ -31,12 +20,11 @@ def class_of(program: Program, step: Step) -> str:
     return program.callee(constructor(program, step.maker))
 
 
-def name_for(program: Program, step: Step) -> str:
+def step_name(program: Program, step: Step) -> str:
     """The user's name for a step, or else the usual one for its class."""
     if isinstance(step.maker, ast.Name):
         return step.maker.id
-    name = class_of(program, step).rpartition(".")[2]
-    return next((usual for pattern, usual in _NAMES if re.search(pattern, name)), name.lower() or "step")
+    return usual_names(class_of(program, step).rpartition(".")[2])[0]
 
 
 def can_refit(program: Program, step: Step) -> bool:

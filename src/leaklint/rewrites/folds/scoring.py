@@ -3,13 +3,13 @@
 import ast
 
 from leaklint.rewrites.folds.chain import Step, route
-from leaklint.rewrites.folds.draft import Draft
 from leaklint.rewrites.folds.leftovers import Leftovers
 from leaklint.rewrites.folds.uses import MODEL_STEP, PipelineUse
-from leaklint.rewrites.folds.values import behind, is_only_shown, parameter_behind
 from leaklint.rewrites.rewrite import Unproven, require
+from leaklint.rewrites.syntax.draft import Draft
 from leaklint.rewrites.syntax.nodes import argument, arguments, has_unpacking, method_name
 from leaklint.rewrites.syntax.program import Program
+from leaklint.rewrites.syntax.values import behind, is_only_shown, parameter_behind
 
 _FUNCTIONS = frozenset(
     {"cross_val_predict", "cross_val_score", "cross_validate", "learning_curve", "permutation_test_score"}
@@ -33,12 +33,24 @@ def has_fixed_folds(program: Program, call: ast.Call) -> bool:
     return is_listed or argument(call, None, "groups") is not None
 
 
+def has_own_judge(program: Program, call: ast.Call) -> bool:
+    """Whether a function of the user's is given the model or the settings, which a pipeline changes."""
+    for word in (word for word in call.keywords if word.arg in ("scoring", "refit")):
+        given = program.calls.resolved(word.value)
+        for judge in map(program.calls.resolved, given.values if isinstance(given, ast.Dict) else [given]):
+            made = program.variables.definition(judge) if isinstance(judge, ast.Name) else judge
+            if isinstance(made, ast.FunctionDef | ast.Lambda):
+                return True
+    return False
+
+
 class Scoring(PipelineUse):
     def __init__(self, draft: Draft, call: ast.Call, caller: ast.AST | None) -> None:
         program = draft.program
         given = [argument(call, 0, "estimator"), argument(call, 1, "X"), argument(call, 2, "y")]
         draft.expect(not has_unpacking(call), "the arguments are not written out")
         draft.expect(not argument(call, None, *_REACH_INTO_THE_MODEL), "the call reaches into the model")
+        draft.expect(not has_own_judge(program, call), "a scorer may reach into the model")
         self._call, self._outer = call, call
         if isinstance(caller, ast.Call) and all(parameter_behind(program, node) for node in given[:2]):
             given, self._outer = _passed_by(draft, caller, given), caller

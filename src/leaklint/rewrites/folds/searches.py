@@ -3,15 +3,15 @@
 import ast
 
 from leaklint.rewrites.folds.chain import Step, steps_behind
-from leaklint.rewrites.folds.draft import Draft
 from leaklint.rewrites.folds.grids import adjust_best_params, adjust_results, final_uses, prefix_grid
 from leaklint.rewrites.folds.leftovers import Leftovers
-from leaklint.rewrites.folds.scoring import has_fixed_folds
+from leaklint.rewrites.folds.scoring import has_fixed_folds, has_own_judge
 from leaklint.rewrites.folds.uses import MODEL_STEP, PipelineUse
-from leaklint.rewrites.folds.values import behind, classes_behind, is_only_shown, same_value
 from leaklint.rewrites.rewrite import Unproven
+from leaklint.rewrites.syntax.draft import Draft
 from leaklint.rewrites.syntax.nodes import argument, has_unpacking, method_name, receiver
 from leaklint.rewrites.syntax.program import Program
+from leaklint.rewrites.syntax.values import behind, classes_behind, is_only_shown, same_value
 from leaklint.rewrites.tables.steps import constructor
 
 _SEARCHES = frozenset({"GridSearchCV", "RandomizedSearchCV", "HalvingGridSearchCV", "HalvingRandomSearchCV"})
@@ -55,6 +55,7 @@ class Search(PipelineUse):
         extras = [keyword for keyword in fit.keywords if keyword.arg not in ("X", "y", "groups")]
         draft.expect(not extras and not has_unpacking(made), "further arguments go to the model")
         draft.expect(not argument(made, None, "resource"), "a setting is the resource")
+        draft.expect(not has_own_judge(program, made), "a scorer may reach into the model")
         if self.resamples:
             draft.expect(not has_fixed_folds(program, made), "the folds are fixed")
             draft.expect(not has_fixed_folds(program, fit), "the groups are of the resampled rows")

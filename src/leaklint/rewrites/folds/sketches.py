@@ -3,18 +3,18 @@
 import ast
 
 from leaklint.checks.leak import Leak
-from leaklint.rewrites.folds.chain import RESAMPLING_METHODS
-from leaklint.rewrites.folds.draft import Draft
 from leaklint.rewrites.folds.grids import prefix_grid
 from leaklint.rewrites.folds.loops import fold_loop
 from leaklint.rewrites.folds.scoring import scoring_function
 from leaklint.rewrites.folds.searches import search_behind
 from leaklint.rewrites.folds.uses import MODEL_STEP
 from leaklint.rewrites.rewrite import Rewrite
+from leaklint.rewrites.syntax.draft import Draft
 from leaklint.rewrites.syntax.nodes import argument, as_operand, method_name, receiver, root_name
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.tables.columns import column_key
 from leaklint.rewrites.tables.forms import Forms
+from leaklint.rewrites.tables.vocabulary import SAMPLING
 from leaklint.workflow.marks import Lesson
 from leaklint.workflow.rows import Resampling
 
@@ -38,6 +38,8 @@ def sketch(program: Program, leak: Leak) -> Rewrite:
     model = argument(owner, 0, "estimator") if owner else None
     if model and (step := _ready_made(draft, leak, model)):
         _into_pipeline(draft, leak, step, model, search)
+    elif isinstance(call, ast.Call) and _slides(program, leak, call):
+        _into_window(draft, leak, call)
     else:
         _into_loop(draft, leak, call)
     return draft.finish(automatic=False)
@@ -46,7 +48,7 @@ def sketch(program: Program, leak: Leak) -> Rewrite:
 def _ready_made(draft: Draft, leak: Leak, at: ast.AST) -> str | None:
     program, cause, node = draft.program, leak.cause, leak.site.node
     method = method_name(node)
-    if method in RESAMPLING_METHODS:
+    if method in SAMPLING:
         return program.text(receiver(node))
     if isinstance(cause, Resampling):
         name = "over_sampling.RandomOverSampler" if cause.adds_rows else "under_sampling.RandomUnderSampler"
@@ -105,6 +107,21 @@ def _into_pipeline(draft: Draft, leak: Leak, step: str, model: ast.expr, search:
     draft.comment_on(
         leak.site.statement, "Give the folds the rows from before this step: the pipeline repeats it"
     )
+
+
+def _slides(program: Program, leak: Leak, fit: ast.Call) -> bool:
+    """Whether the model is fitted in a loop of the user's that moves a window over the rows."""
+    is_moving = any(cut.split.moving for trial in leak.trials for cut in trial.train.cuts)
+    return is_moving and bool(program.loops(fit)) and not fold_loop(program, fit)
+
+
+def _into_window(draft: Draft, leak: Leak, fit: ast.Call) -> None:
+    program, node = draft.program, leak.site.node
+    table, window = _learned_from(program, node), argument(fit, 0, "X", "x")
+    draft.comment_on(leak.site.statement, "Move this into the loop, and apply its result to both sides there")
+    if table and window and not program.within(node, program.statement(fit)):
+        code = draft.copied(node, {table: program.text(window)})
+        draft.insert_before(program.statement(fit), code, above_comments=False)
 
 
 def _into_loop(draft: Draft, leak: Leak, fit: ast.AST | None) -> None:

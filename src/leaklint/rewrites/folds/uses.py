@@ -4,13 +4,13 @@ import ast
 from abc import ABC, abstractmethod
 
 from leaklint.rewrites.folds.chain import Route, Step, route, steps_behind
-from leaklint.rewrites.folds.draft import Draft
 from leaklint.rewrites.folds.leftovers import Leftovers
-from leaklint.rewrites.folds.moving import labels_before, name_for
-from leaklint.rewrites.folds.values import bare, classes_behind, parameter_behind, runs_in_place, same_value
+from leaklint.rewrites.folds.moving import labels_before, step_name
 from leaklint.rewrites.rewrite import require
+from leaklint.rewrites.syntax.draft import Draft
 from leaklint.rewrites.syntax.layout import LONGEST_LINE, call_lines
 from leaklint.rewrites.syntax.lines import Lines
+from leaklint.rewrites.syntax.values import bare, classes_behind, parameter_behind, runs_in_place, same_value
 
 MODEL_STEP = "model"
 _TAKE_SPARSE_ROWS = frozenset(
@@ -135,7 +135,7 @@ class PipelineUse(Use):
         """The name and the code of each step."""
         parts: dict[str, str] = {}
         for step in self.steps:
-            name = name_for(self.program, step).replace("__", "_").strip("_")
+            name = step_name(self.program, step).replace("__", "_").strip("_")
             name = name if name not in (*parts, MODEL_STEP, "steps", "memory", "verbose") else f"{name}_step"
             parts[name] = leftovers.step(step, self.model)
             if step.route.is_densified and not (step is self.steps[-1] and self._takes_sparse_rows):

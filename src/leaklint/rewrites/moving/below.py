@@ -9,12 +9,12 @@ from leaklint.rewrites.moving.replay import replayed, side_name, wrappers
 from leaklint.rewrites.rewrite import Rewrite, Unproven, require
 from leaklint.rewrites.syntax.editor import Editor
 from leaklint.rewrites.syntax.lines import Lines
-from leaklint.rewrites.syntax.nodes import names_in, reads_in, receiver
+from leaklint.rewrites.syntax.nodes import argument, names_in, reads_in, receiver
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.tables.holdout import holdout, strata
 from leaklint.rewrites.tables.lineage import Lineage
 from leaklint.rewrites.tables.safety import require_safe
-from leaklint.rewrites.tables.samplers import has_fixed_counts
+from leaklint.rewrites.tables.samplers import has_fixed_counts, is_reshaped_to_count
 from leaklint.rewrites.tables.steps import additions, maker_above
 
 
@@ -93,12 +93,25 @@ def _move(editor: Editor, chain: Chain) -> Rewrite:
     )
     strangers = [read for read in chain.strangers() if not _redirect(editor, chain, read)]
     gone = {name.id for name in chain.tables if isinstance(name, ast.Name)}
-    is_sure = not strangers and not _has_fixed_counts(chain)
+    is_sure = not strangers and not _has_fixed_counts(chain) and not _reports_otherwise(editor, chain)
     return editor.finish(automatic=is_sure and not any(map(program.may_be_read_unseen, gone)))
 
 
 def _has_fixed_counts(chain: Chain) -> bool:
-    return any(has_fixed_counts(chain.program, link.value) for link in chain.links if link.kind == "sample")
+    program, samplers = chain.program, [link.value for link in chain.links if link.kind == "sample"]
+    is_typed_in = bool(samplers) and any(is_reshaped_to_count(program, read) for read in chain.side_reads())
+    return is_typed_in or any(has_fixed_counts(program, sampler) for sampler in samplers)
+
+
+def _reports_otherwise(editor: Editor, chain: Chain) -> bool:
+    """Without a sampler the rows are as before, and so must be what is shown of them, and their index."""
+    if any(link.kind == "sample" for link in chain.links):
+        return False
+    is_shown = any(link.kind == "show" and link.reads for link in chain.links)
+    frames = (call for link in chain.links for call in wrappers(editor, link))
+    is_renumbered = any(argument(call, 1, "index") is None for call in frames)
+    uses = {getattr(chain.program.parent(read), "attr", "") for read in chain.side_reads()}
+    return is_shown or (is_renumbered and not uses.isdisjoint({"index", "loc"}))
 
 
 def _taken(editor: Editor, chain: Chain, link: Link, new: list[str]) -> list[str]:
@@ -148,7 +161,8 @@ def _require_same_inputs(chain: Chain, links: list[Link], moved: set[ast.stmt]) 
         names = [name for statement in passed for name in names_in(statement)]
         written = {n.id for n in names if not isinstance(n.ctx, ast.Load) or variables.is_changed(n)}
         written -= {name.id for name in names if isinstance(name.ctx, ast.Load) and program.qualified(name)}
-        changed = {_viewed(program, name) for name in names if variables.is_changed(name)}
+        touched = [name for name in names if variables.is_changed(name)]
+        changed = {_viewed(program, one) for name in touched for one in (name, *variables.members(name))}
         require(
             changed.isdisjoint(_viewed(program, read) for read in link.reads), "an alias changes an input"
         )

@@ -159,7 +159,20 @@ class Chain:
             late = [read for read in reads_in(statement) if read.id in self.steps]
             late += [read for read in reads_in(statement) if self.figures & set(variables.definitions(read))]
             reads += late
-        return [read for read in reads if program.statement(read) not in own]
+        return [read for read in (*reads, *self._steps_handed_on()) if program.statement(read) not in own]
+
+    def _steps_handed_on(self) -> list[ast.Name]:
+        """A step that went into a pipeline or got a second name may be used through those on the way."""
+        program, variables = self.program, self.program.variables
+        fitted = (found.call for link in self.links for found in link.learners if found.kind == "step")
+        steps = (step for step in map(receiver, fitted) if isinstance(step, ast.Name))
+        reads = (read for step in steps for b in variables.definitions(step) for read in variables.readers(b))
+        early = (read for read in reads if program.position(read) < program.position(self.split.call))
+        return [read for read in early if not isinstance(program.parent(read), ast.Attribute)]
+
+    def side_reads(self) -> list[ast.Name]:
+        sides = (side for part in self.split.parts for side in (part.train, part.test))
+        return [read for side in sides for read in self.program.variables.readers(side)]
 
 
 def feeding(program: Program, statements: list[ast.stmt], last: ast.stmt) -> set[ast.stmt]:

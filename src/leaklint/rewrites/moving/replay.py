@@ -27,7 +27,7 @@ def replayed(editor: Editor, link: Link) -> list[str]:
         return _sampled(editor, link, train)
     text = substituted(program, link.statement, train)
     is_bare = not (isinstance(link.value, ast.Call) and program.text(link.value.func) in ("print", "display"))
-    return [f"print({text})" if link.kind == "show" and is_bare else text]
+    return [f"{editor.builtin('print', link.statement)}({text})" if link.kind == "show" and is_bare else text]
 
 
 def _sampled(editor: Editor, link: Link, train: dict[ast.AST, str]) -> list[str]:

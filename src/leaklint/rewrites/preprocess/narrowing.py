@@ -8,7 +8,7 @@ from leaklint.rewrites.early.spelling import operand
 from leaklint.rewrites.rewrite import Unproven, require
 from leaklint.rewrites.syntax.editor import Editor, substituted
 from leaklint.rewrites.syntax.lines import Lines
-from leaklint.rewrites.syntax.nodes import receiver, same
+from leaklint.rewrites.syntax.nodes import COMPREHENSIONS, method_name, receiver, same
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.tables import vocabulary as known
 from leaklint.rewrites.tables.forms import Forms, has_columns
@@ -17,7 +17,7 @@ from leaklint.rewrites.tables.steps import name_for
 
 # Gives the training rows of a table that is written as the text, or None to leave its learner alone.
 Narrower = Callable[[ast.expr, str], str | None]
-CONDITIONAL = (ast.Lambda, ast.IfExp, ast.BoolOp, ast.ListComp, ast.DictComp, ast.SetComp, ast.GeneratorExp)
+CONDITIONAL = (ast.Lambda, ast.IfExp, ast.BoolOp, *COMPREHENSIONS)
 
 
 def site_learner(program: Program, leak: Leak) -> Learner:
@@ -79,7 +79,8 @@ def _function_as_step(editor: Editor, found: Learner, whole: str, fewer: str) ->
     form = program.view(Forms).of(found.data)
     if found.name == "zscore":
         target = getattr(program.parent(found.call), "targets", [None])[0]
-        require(form == "array" or isinstance(target, ast.Subscript), "the kind of result is not known")
+        is_known = form == "array" or method_name(found.call) == "apply" or isinstance(target, ast.Subscript)
+        require(is_known, "the kind of result is not known")
         fewer = operand(fewer)
         text = f"({operand(whole)} - {fewer}.mean(axis=0)) / {fewer}.std(axis=0, ddof=0)"
         return text if isinstance(program.parent(found.call), ast.Assign) else f"({text})"

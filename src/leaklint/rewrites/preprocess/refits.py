@@ -8,7 +8,7 @@ from leaklint.rewrites.preprocess.twins import are_alike, shape, training_learne
 from leaklint.rewrites.rewrite import Rewrite, Unproven, require
 from leaklint.rewrites.syntax.editor import Editor
 from leaklint.rewrites.syntax.lines import Lines
-from leaklint.rewrites.syntax.nodes import arguments, receiver, same
+from leaklint.rewrites.syntax.nodes import arguments, method_name, receiver, same
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.syntax.variables import Binding
 from leaklint.rewrites.tables.columns import literal_names
@@ -121,7 +121,10 @@ def refits_between(program: Program, twin: Learner, last: Learner) -> list[Learn
     name = holder.id if isinstance(holder, ast.Name) else ast.unparse(receiver(twin.call))
     if holder is None and isinstance(receiver(twin.call), ast.Call):
         return []
-    leaking = {leak.site.node for leak in program.analysis.leaks if leak.code in ("LL103", "LL503")}
+    for read in program.variables.readers(holder) if holder else ():
+        is_early = program.position(read) < program.position(last.call)
+        require(not is_early or not _may_be_refitted(program, read), "the step is handed on")
+    leaking = program.view(_leaking_refits)
     loops = set(program.loops(last.call)) - set(program.loops(twin.call))
     between = []
     for other in program.view(_fits).get(name, []):
@@ -138,6 +141,18 @@ def refits_between(program: Program, twin: Learner, last: Learner) -> list[Learn
             require(other.call in leaking and is_alike, "the step is fitted on something else on the way")
             between.append(other)
     return between
+
+
+def _leaking_refits(program: Program) -> set[ast.AST]:
+    return {leak.site.node for leak in program.analysis.leaks if leak.code in ("LL103", "LL503")}
+
+
+def _may_be_refitted(program: Program, step: ast.Name) -> bool:
+    """Under a second name, or by a helper."""
+    user = program.parent(step)
+    function = program.calls.function(program.parent(user) if isinstance(user, ast.keyword) else user)
+    inside = ast.walk(function) if function else ()
+    return isinstance(user, ast.Assign) or any("fit" in (method_name(node) or "") for node in inside)
 
 
 def _stop_fitting(editor: Editor, refit: Learner, twin: Learner, name: str) -> None:
@@ -168,7 +183,7 @@ def _stop_fitting(editor: Editor, refit: Learner, twin: Learner, name: str) -> N
 def _merge(editor: Editor, own: Binding, refit: Learner, twin: Learner, name: str) -> None:
     """The held-out side's own step goes, and its readers get the training side's."""
     program, variables = editor.program, editor.program.variables
-    definition, kept = program.parent(own), _holder(program, twin)
+    definition, kept = program.statement(own), _holder(program, twin)
     if not isinstance(definition, ast.Assign) or not isinstance(own, ast.Name) or len(definition.targets) > 1:
         raise Unproven("the held-out side's step is not plainly assigned")
     require(not program.may_be_read_unseen(own.id), "a magic may read it")
@@ -186,7 +201,8 @@ def _merge(editor: Editor, own: Binding, refit: Learner, twin: Learner, name: st
             require(
                 not any(b is not own and program.position(b) in span for b in bindings), "the step is gone"
             )
-    editor.discard(definition)
+    if definition.targets[0] is own:
+        editor.discard(definition)
 
 
 def _runs_at_or_after(program: Program, first: ast.AST, second: ast.AST) -> bool:

@@ -119,7 +119,9 @@ def _in_two_steps(editor: Editor, call: ast.AST, on_training_rows: Callable[[ast
     name = qualified.rpartition(".")[2] or method_name(call)
     if name == "transform" and (frame := grouped_table(receiver(call))):
         return _by_group(program, call, frame, on_training_rows(receiver(call)))
-    if first is None or not qualified:
+    if found := learner(program, call):
+        name, first = found.name, found.data
+    if first is None or not (qualified or found):
         return None
     whole, fewer, callee = program.text(first), on_training_rows(first), program.text(call.func)
     if name == "get_dummies":

@@ -171,8 +171,7 @@ def _has_fixed_size(program: Program, steps: list[ast.stmt]) -> bool:
     """A count that was chosen for all rows does not fit the training rows."""
     for call in (node for step in steps for node in ast.walk(step) if isinstance(node, ast.Call)):
         size = argument(call, 0, "n") if method_name(call) == "sample" else argument(call, None, "n_samples")
-        if size and not any(map(program.statement(program.calls.resolved(size)).__eq__, steps)):
-            return True
-        if size and not any(reads_in(program.calls.resolved(size))):
+        count = program.calls.resolved(size) if size else None
+        if count and (program.statement(count) not in steps or not any(reads_in(count))):
             return True
     return False

@@ -8,7 +8,7 @@ from leaklint.rewrites.syntax.editor import Editor
 from leaklint.rewrites.syntax.nodes import argument, method_name, receiver, same
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.tables.carrying import grouped_table
-from leaklint.rewrites.tables.samplers import SAMPLING
+from leaklint.rewrites.tables.vocabulary import SAMPLING
 
 
 def keep_held_out_rows(program: Program, leak: Leak) -> Rewrite:

@@ -12,7 +12,7 @@ from leaklint.rewrites.syntax.nodes import arguments, method_name
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.tables.holdout import holdout
 from leaklint.rewrites.tables.inputs import tables_of
-from leaklint.rewrites.tables.samplers import SAMPLING
+from leaklint.rewrites.tables.vocabulary import SAMPLING
 
 
 def suggest_resampling_below(program: Program, leak: Leak) -> Rewrite:

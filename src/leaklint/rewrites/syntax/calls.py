@@ -3,7 +3,7 @@
 import ast
 from functools import cached_property
 
-from leaklint.rewrites.syntax.nodes import argument, has_unpacking
+from leaklint.rewrites.syntax.nodes import COMPREHENSIONS, argument, has_unpacking
 from leaklint.rewrites.syntax.outline import Function, Outline
 from leaklint.rewrites.syntax.variables import Binding, Variables
 
@@ -62,7 +62,7 @@ class Calls:
 
     def repeaters(self, node: ast.AST) -> set[ast.AST]:
         """The loops and comprehensions on a node's path."""
-        kinds = (ast.For, ast.While, ast.ListComp, ast.DictComp, ast.SetComp, ast.GeneratorExp, ast.Lambda)
+        kinds = (ast.For, ast.While, ast.Lambda, *COMPREHENSIONS)
         stops = self.path(node)
         return {
             outer for stop in stops for outer in self._outline.ancestors(stop) if isinstance(outer, kinds)

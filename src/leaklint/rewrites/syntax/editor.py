@@ -56,6 +56,10 @@ class Editor:
     def _is_free(self, name: str) -> bool:
         return name not in self._names and not self.program.is_taken(name)
 
+    def builtin(self, name: str, at: ast.AST) -> str:
+        require(not self.program.variables.variable(name, at).bindings, "the builtin is shadowed")
+        return name
+
     def imported(self, qualified: str, at: ast.AST, alias: str | None = None) -> str:
         """How to write a qualified name at `at`. A new import takes `alias` if its name is taken."""
         if spelling := existing_spelling(self.program, qualified, at):

@@ -43,6 +43,8 @@ def import_edit(program: Program, module: str, name: str | None, bound: str, at:
         for statement in dict.fromkeys(program.statement(alias) for alias in program.aliases)
         if program.dominates(statement, at) and Lines(program, statement).stands_alone
     ]
+    if program.document.is_reactive:  # the cell would not be given a name from another
+        earlier = [statement for statement in earlier if program.cell(statement) is program.cell(at)]
     for statement in reversed(earlier):
         is_same_module = isinstance(statement, ast.ImportFrom) and statement.module == module
         if name and is_same_module and (edit := _joined(program, statement, imported)):

@@ -1,7 +1,9 @@
 """The statements of a document as one program, whatever cells they stand in."""
 
 import ast
+from bisect import bisect_right
 from collections.abc import Iterator
+from functools import cached_property
 
 from leaklint.documents.model import Cell, Document
 
@@ -20,6 +22,7 @@ class Outline:
         self._cells: dict[ast.stmt, Cell] = {}
         self._positions: dict[ast.stmt, int] = {}
         self._blocks: dict[ast.stmt, tuple[list[ast.stmt], int]] = {}
+        self._arms: dict[ast.stmt, list[int]] = {}
         self._note_block(self.top)
         for cell in document.cells:
             for statement in cell.tree.body:
@@ -91,10 +94,19 @@ class Outline:
 
     def holder(self, node: ast.AST, block: list[ast.stmt]) -> ast.stmt | None:
         """The statement of `block` that holds a node."""
-        for outer in (node, *self.ancestors(node)):
-            if isinstance(outer, ast.stmt) and self.block(outer) is block:
-                return outer
-        return None
+        position = self.position(node)
+        index = bisect_right(block, position, key=self._positions.__getitem__) - 1
+        return block[index] if index >= 0 and position <= self._ends[block[index]] else None
+
+    @cached_property
+    def _ends(self) -> dict[ast.stmt, int]:
+        """The position of the last statement within each."""
+        ends: dict[ast.stmt, int] = {}
+        for statement, position in reversed(self._positions.items()):
+            end = ends.setdefault(statement, position)
+            if parent := self.parent(statement):
+                ends.setdefault(self.statement(parent), end)
+        return ends
 
     def line_opener(self, statement: ast.stmt) -> ast.stmt:
         """The first statement of a line that holds several."""
@@ -131,9 +143,16 @@ class Outline:
 
     def excludes(self, first: ast.AST, second: ast.AST) -> bool:
         """Whether the two stand in different arms of one `if`."""
-        for outer in self.ancestors(first):
-            if isinstance(outer, ast.If) and outer.orelse:
-                for mine, theirs in ((outer.body, outer.orelse), (outer.orelse, outer.body)):
-                    if self.holder(first, mine) and self.holder(second, theirs):
-                        return True
-        return False
+        borders = self._other_arms(self.statement(second))
+        return bisect_right(borders, self.position(first)) % 2 == 1
+
+    def _other_arms(self, statement: ast.stmt) -> list[int]:
+        """The positions at which the arms that do not run with a statement start and stop, in order."""
+        if statement not in self._arms:
+            borders = []
+            for outer in self.ancestors(statement):
+                if isinstance(outer, ast.If) and outer.orelse:
+                    arm = outer.orelse if self.holder(statement, outer.body) else outer.body
+                    borders += [self.position(arm[0]), self._ends[arm[-1]] + 1]
+            self._arms[statement] = sorted(borders)
+        return self._arms[statement]

@@ -5,12 +5,11 @@ import builtins
 from bisect import bisect_left
 from collections.abc import Iterator
 
-from leaklint.rewrites.syntax.nodes import is_in_place, reads_in
+from leaklint.rewrites.syntax.nodes import COMPREHENSIONS, is_in_place, reads_in
 from leaklint.rewrites.syntax.outline import Function, Outline
 
 # A stored `ast.Name`, a parameter, an import's alias, a definition or a captured name.
 Binding = ast.AST
-_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _CHANGING_METHODS = frozenset(
     {"add", "append", "clear", "extend", "fill", "insert", "pop", "put", "remove", "resize", "reverse"}
     | {"setdefault", "sort", "update", "set_params", "set_output", "partial_fit"}
@@ -53,15 +52,15 @@ class Variables:
             return self._scopes[self._scopes[parent]]  # a default value
         if isinstance(parent, ast.comprehension) and node is parent.iter:
             around = self._scopes[parent]
-            is_first = isinstance(around, _COMPREHENSIONS) and around.generators[0] is parent
+            is_first = isinstance(around, COMPREHENSIONS) and around.generators[0] is parent
             return self._scopes[around] if is_first else around
         if isinstance(parent, Function | ast.ClassDef):
             return parent if isinstance(node, ast.stmt | ast.arguments) else self._scopes[parent]
-        return parent if isinstance(parent, (ast.Lambda, *_COMPREHENSIONS)) else self._scopes[parent]
+        return parent if isinstance(parent, (ast.Lambda, *COMPREHENSIONS)) else self._scopes[parent]
 
     def _bind(self, node: Binding, name: str) -> None:
         scope = self._scopes[node]
-        while isinstance(self._outline.parent(node), ast.NamedExpr) and isinstance(scope, _COMPREHENSIONS):
+        while isinstance(self._outline.parent(node), ast.NamedExpr) and isinstance(scope, COMPREHENSIONS):
             scope = self._scopes[scope]
         variable = self._variables.setdefault((scope, name), Variable(scope))
         variable.bindings.append(node)
@@ -105,7 +104,7 @@ class Variables:
     def definitions_at(self, name: str, at: ast.AST) -> list[Binding]:
         """The bindings that a name may have when the statement of `at` starts, latest first."""
         outline, variable = self._outline, self.variable(name, at)
-        if isinstance(variable.scope, (ast.Lambda, *_COMPREHENSIONS)):
+        if isinstance(variable.scope, (ast.Lambda, *COMPREHENSIONS)):
             return variable.bindings
         past = bisect_left(variable.bindings, outline.position(at), key=outline.position)
         found: list[Binding] = []
@@ -173,6 +172,16 @@ class Variables:
                 for seen in self.definitions(read):
                     variable.readers.setdefault(seen, []).append(read)
         return variable.readers.get(binding, [])
+
+    def members(self, read: ast.Name) -> list[ast.Name]:
+        """`train` and `test`, for a name that holds `[train, test]` or loops over it."""
+        found: list[ast.Name] = []
+        for binding in self.definitions(read):
+            loop = self._outline.parent(binding)
+            holder = self.resolved(loop.iter) if isinstance(loop, ast.For) else self.assigned(binding)
+            if isinstance(holder, ast.List | ast.Tuple | ast.Dict):
+                found += [part for part in ast.iter_child_nodes(holder) if isinstance(part, ast.Name)]
+        return found
 
     def is_changed(self, read: ast.Name) -> bool:
         """Whether this use changes the object: `df[c] = 0`, `df.dropna(inplace=True)`, `items.append(x)`."""

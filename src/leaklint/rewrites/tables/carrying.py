@@ -25,6 +25,8 @@ def carriers(program: Program, node: ast.expr) -> list[ast.expr]:
             return parts
         case ast.BinOp(op=ast.MatMult()):
             return []
+        case ast.BinOp(op=ast.Add() | ast.Mult()) if _is_list(program, node.left):
+            return []
         case ast.BinOp():
             return _tables(program, [node.left, node.right])
         case ast.Compare():
@@ -39,6 +41,13 @@ def carriers(program: Program, node: ast.expr) -> list[ast.expr]:
             name = program.callee(node)
             return _of_function(program, node, name) if name else _of_method(program, node)
     return []
+
+
+def _is_list(program: Program, node: ast.expr) -> bool:
+    """Adding lists, or multiplying one, makes more rows."""
+    made = program.variables.resolved(node)
+    is_converted = program.callee(made) == "list" or method_name(made) in ("tolist", "to_list")
+    return is_converted or isinstance(made, ast.List | ast.ListComp)
 
 
 def _is_series(node: ast.expr) -> bool:
@@ -148,7 +157,8 @@ def _maps_rows(program: Program, call: ast.Call) -> bool:
     if is_along_columns(call, 1) or _is_series(receiver(call)) or function is None:
         return True
     if not isinstance(function, ast.Lambda):
-        return program.qualified(function) in known.ROW_WISE_FUNCTIONS
+        name = program.qualified(function) or ""
+        return name in known.ROW_WISE_FUNCTIONS or name.endswith(".zscore")
     return bool(carriers(program, function.body))
 
 

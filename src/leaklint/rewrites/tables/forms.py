@@ -9,7 +9,7 @@ from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.syntax.variables import Binding
 from leaklint.rewrites.tables import vocabulary as known
 from leaklint.rewrites.tables.carrying import carriers, grouped_table
-from leaklint.rewrites.tables.lineage import is_holdout_call
+from leaklint.rewrites.tables.lineage import applied_to, is_holdout_call
 from leaklint.rewrites.tables.steps import step_class
 
 # An "array" has a length. A "matrix" is an array or else sparse by rows: both take `[positions]`.
@@ -73,6 +73,8 @@ class Forms:
         program = self._program
         if source := program.calls.source(binding):
             return self.of(source)
+        if frame := applied_to(program, binding):  # on one column, the function gets single values
+            return self.of(frame) if has_columns(program, frame) else None
         call, index = program.calls.unpacked(binding) or (None, 0)
         if not isinstance(call, ast.Call):
             return None

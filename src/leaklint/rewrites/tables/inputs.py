@@ -29,6 +29,8 @@ def tables_of(program: Program, node: ast.AST) -> tuple[ast.AST, list[ast.expr]]
             reads = [read for part in parts for read in _tables(program, part, _MOST_STEPS)]
         if reads:
             return candidate, list(dict.fromkeys(reads))
+    if (found := learner(program, node)) and isinstance(found.data, ast.Name):
+        return node, [found.data]  # such as a list of texts, which looks like one of column names
     raise Unproven("no table is named")
 
 

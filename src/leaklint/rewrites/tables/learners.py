@@ -41,6 +41,9 @@ def learner(program: Program, call: ast.AST) -> Learner | None:
         labels = argument(call, 1, "y")
         is_given = labels is not None and labels is not data and not is_constant(labels, None)
         return Learner(call, "step", name, data, labels if is_given else None)
+    if name == "apply" and len(call.args) == 1 and not call.keywords:
+        is_zscore = (program.qualified(call.args[0]) or "").endswith(".zscore")
+        return Learner(call, "function", "zscore", receiver(call)) if is_zscore else None
     if name in known.STATISTICS and is_across_rows(call, _AXIS_POSITIONS.get(name, 0)):
         other = argument(call, 0, "other") if name in ("corr", "corrwith", "cov") else None
         return Learner(
@@ -89,7 +92,7 @@ def is_figure(program: Program, node: ast.expr, steps: int = _MOST_STEPS) -> boo
         case ast.UnaryOp(operand=inner) | ast.Subscript(value=inner) | ast.Attribute(value=inner):
             return holds(inner)
         case ast.Call() if found := learner(program, node):
-            is_window = method_name(found.data) in ("rolling", "expanding", "ewm")
+            is_window = method_name(found.data) in ("rolling", "expanding", "ewm", "resample")
             return found.kind == "statistic" and not is_window
         case ast.Call() if name := program.callee(node):
             return name == "len" or (name in _NUMBERS and holds(*node.args))

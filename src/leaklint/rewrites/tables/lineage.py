@@ -89,7 +89,7 @@ class Lineage:
     def _stored(self, binding: Binding) -> Hashable:
         program = self._program
         parent = program.parent(binding)
-        if source := program.calls.source(binding) or self._applied_to(binding):
+        if source := program.calls.source(binding) or applied_to(program, binding):
             return self.rows(source)
         if isinstance(parent, ast.AugAssign) and isinstance(binding, ast.Name):
             is_growth = isinstance(parent.op, ast.Add | ast.Mult) and isinstance(
@@ -104,18 +104,8 @@ class Lineage:
         if result := program.calls.result(call, index):
             return self._returned(call, result)
         name = program.callee(call)
-        is_pair = name.startswith("sklearn.") or method_name(call) in ("fit_resample", "fit_sample")
+        is_pair = name.startswith("sklearn.") or method_name(call) in known.SAMPLING
         return call if is_pair else binding
-
-    def _applied_to(self, binding: Binding) -> ast.expr | None:
-        """`df` for the parameter in `df.apply(lambda column: ...)` and in `df.assign(a=lambda d: ...)`."""
-        ancestors = list(self._program.ancestors(binding))[1:4]
-        if not isinstance(binding, ast.arg) or not ancestors or not isinstance(ancestors[0], ast.Lambda):
-            return None
-        call = next((outer for outer in ancestors[1:] if isinstance(outer, ast.Call)), None)
-        if call is None or not isinstance(call.func, ast.Attribute) or is_along_columns(call, 1):
-            return None
-        return call.func.value if call.func.attr in ("apply", "assign", "pipe") else None
 
     def _returned(self, call: ast.Call, result: ast.expr) -> Hashable:
         """A function with several callers passes rows on only where it returns those of a parameter."""
@@ -140,18 +130,8 @@ class Lineage:
                     given = program.calls.passed(call, parameter)
                     if isinstance(given, ast.Name) and given not in found:
                         found.append(given)
-            found += [name for name in self._aliased(change) if name not in found]
+            found += [name for name in program.variables.members(change) if name not in found]
         return found
-
-    def _aliased(self, change: ast.Name) -> list[ast.Name]:
-        """`train` and `test`, for a change of `part` in `for part in (train, test)`."""
-        names = []
-        for binding in self._program.variables.definitions(change):
-            loop = self._program.parent(binding)
-            parts = self._program.variables.resolved(loop.iter) if isinstance(loop, ast.For) else None
-            values = parts.elts if isinstance(parts, ast.List | ast.Tuple) else []
-            names += [name for name in values if isinstance(name, ast.Name)]
-        return names
 
     @cached_property
     def _row_changes(self) -> dict[object, list[ast.Name]]:
@@ -167,6 +147,7 @@ class Lineage:
         for change in self.row_changes:
             bindings = program.variables.definitions(change)
             is_alias = any(isinstance(program.variables.assigned(b), ast.Name) for b in bindings)
+            is_alias |= bool(program.variables.members(change))
             is_global = program.variables.runs_later(change, program.variables.variable(change.id, change))
             is_copied = any(
                 isinstance(program.parent(read), ast.Assign)
@@ -177,6 +158,18 @@ class Lineage:
             if is_between and (is_alias or is_global or is_copied):
                 return False
         return True
+
+
+def applied_to(program: Program, binding: Binding) -> ast.expr | None:
+    """`df` for the parameter in `df.apply(lambda column: ...)` and in `df.assign(a=lambda d: ...)`."""
+    ancestors = list(program.ancestors(binding))[1:4] if isinstance(binding, ast.arg) else []
+    if not ancestors or not isinstance(ancestors[0], ast.Lambda):
+        return None
+    call = next((outer for outer in ancestors[1:] if isinstance(outer, ast.Call)), None)
+    if call is None or not isinstance(call.func, ast.Attribute) or is_along_columns(call, 1):
+        return None
+    is_raw = argument(call, None, "raw") is not None
+    return call.func.value if call.func.attr in ("apply", "assign", "pipe") and not is_raw else None
 
 
 def _agreed(tokens: list[Hashable], otherwise: Hashable) -> Hashable:

@@ -4,14 +4,16 @@ import ast
 
 from leaklint.rewrites.rewrite import require
 from leaklint.rewrites.syntax.editor import Editor
-from leaklint.rewrites.syntax.nodes import arguments, method_name, receiver
+from leaklint.rewrites.syntax.nodes import argument, arguments, method_name, receiver
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.tables.carrying import grouped_table
 from leaklint.rewrites.tables.learners import Learner, is_figure
-from leaklint.rewrites.tables.steps import let_pass_new_rows
+from leaklint.rewrites.tables.steps import constructor, let_pass_new_rows, step_class
+from leaklint.rewrites.tables.vocabulary import VARYING_WIDTH
 
 _EXTREMES = frozenset({"amax", "amin", "max", "min", "nanmax", "nanmin"})
 _EDGE_MAKERS = frozenset({"cut", "digitize", "linspace", "arange", "range"})
+_WIDTHS = frozenset({"in_features", "input_dim", "input_shape", "input_size", "shape"})
 _MOST_STEPS = 4
 
 
@@ -24,11 +26,28 @@ def require_safe(editor: Editor, learners: list[Learner]) -> None:
             require(_tolerates_outliers(program, found), "a held-out value may fall outside the range")
         else:
             require(len(arguments(found.call)) == len(found.tables), "other arguments may hold all rows")
+        if found.kind == "step" and _varies_in_width(program, receiver(found.call)):
+            require(not program.view(_has_typed_in_width), "a network expects as many columns as before")
         if found.applies or found.kind == "function":
             require(
                 all(_is_repeatable(program, table) for table in found.tables), "it would be computed twice"
             )
     let_pass_new_rows(editor, [receiver(found.call) for found in learners if found.kind == "step"])
+
+
+def _varies_in_width(program: Program, step: ast.expr) -> bool:
+    made = constructor(program, step)
+    if made is None or argument(made, None, "max_features", "vocabulary"):
+        return False
+    is_share = isinstance(getattr(argument(made, 0, "n_components"), "value", None), float)
+    return is_share or step_class(program, step) in VARYING_WIDTH
+
+
+def _has_typed_in_width(program: Program) -> bool:
+    """`input_dim=8672` or `input_shape=(8672,)`."""
+    words = (node for node in program.nodes if isinstance(node, ast.keyword) and node.arg in _WIDTHS)
+    sizes = (size for word in words for size in getattr(word.value, "elts", [word.value])[:1])
+    return any(isinstance(program.calls.resolved(size), ast.Constant) for size in sizes)
 
 
 def _is_repeatable(program: Program, table: ast.expr) -> bool:

@@ -5,8 +5,7 @@ import ast
 from leaklint.rewrites.syntax.nodes import argument, arguments, method_name, reads_in, receiver, same
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.tables.steps import constructor
-
-SAMPLING = ("fit_resample", "fit_sample")
+from leaklint.rewrites.tables.vocabulary import SAMPLING
 
 
 def sampler_inputs(program: Program, call: ast.AST) -> list[ast.expr]:
@@ -34,6 +33,16 @@ def has_fixed_counts(program: Program, call: ast.AST) -> bool:
     ]
     wishes = [argument(made, None, "sampling_strategy", "ratio") for made in samplers if made]
     return any(isinstance(program.calls.resolved(wish), ast.Dict | ast.DictComp) for wish in wishes if wish)
+
+
+def is_reshaped_to_count(program: Program, read: ast.Name) -> bool:
+    """`X_test.reshape(80, 4)`, which fits only as many rows as there were."""
+    for call in program.ancestors(read):
+        if isinstance(call, ast.Call) and method_name(call) == "reshape":
+            size = argument(call, int(bool(program.callee(call))), "shape", "newshape")
+            size = size.elts[0] if isinstance(size, ast.Tuple) and size.elts else size
+            return size is not None and isinstance(program.calls.resolved(size), ast.Constant)
+    return False
 
 
 def _only_wraps(program: Program, call: ast.Call, function: ast.FunctionDef, sampling: ast.AST) -> bool:

@@ -103,11 +103,15 @@ def let_pass_new_rows(editor: Editor, steps: list[ast.expr]) -> None:
         editor.add_argument(call, ", ".join(texts))
 
 
-def name_for(editor: Editor, step: ast.expr) -> str:
-    """A new name for a step that has none: `scaler`, or else `standard_scaler`."""
-    made = step_class(editor.program, step) or "Step"
-    words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z][a-z]*", made)]
+def usual_names(class_name: str) -> tuple[str, str]:
+    """What authors call an object of a class: `scaler`, or else `standard_scaler`."""
+    words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z][a-z]*", class_name)] or ["step"]
     if len(words) > 2 and not words[-1].endswith("er") and words[0] != "select":
         words = ["".join(word[0] for word in words)]
     short = "selector" if words[0] == "select" else words[-1] if words[-1].endswith("er") else "_".join(words)
-    return editor.fresh(short, "_".join(words))
+    return short, "_".join(words)
+
+
+def name_for(editor: Editor, step: ast.expr) -> str:
+    """A new name for a step that has none."""
+    return editor.fresh(*usual_names(step_class(editor.program, step) or ""))

@@ -30,6 +30,7 @@ ROW_KEEPING_FUNCTIONS = _words(
 APPLYING_METHODS = _words(
     "fit_predict fit_transform inverse_transform predict predict_proba texts_to_sequences transform"
 )
+SAMPLING = _words("fit_resample fit_sample")
 # Statistics that mean the same on fewer rows. Sums and counts do not.
 STATISTICS = _words(
     """amax amin corr corrwith cov kurt kurtosis max mean median min mode nanmax nanmean nanmedian nanmin
@@ -60,6 +61,11 @@ UNSEEN_CATEGORIES = {
     "OneHotEncoder": ('handle_unknown="ignore"',),
     "OrdinalEncoder": ('handle_unknown="use_encoded_value"', "unknown_value=-1"),
 }
+# Steps that give more or fewer columns on other rows.
+VARYING_WIDTH = _words(
+    """CountVectorizer DictVectorizer RFECV SelectFdr SelectFpr SelectFromModel SelectFwe TfidfVectorizer
+    VarianceThreshold"""
+)
 NEEDS_POSITIVE = _words("ComplementNB MultinomialNB NMF boxcox chi2")
 COMPOSITE_STEPS = _words(
     "ColumnTransformer FeatureUnion Pipeline make_column_transformer make_pipeline make_union"

@@ -3,10 +3,9 @@
 import ast
 from collections.abc import Callable, Iterator
 
-from leaklint.rewrites.syntax.nodes import method_name, reads_in, receiver, same
+from leaklint.rewrites.syntax.nodes import COMPREHENSIONS, method_name, reads_in, receiver, same
 from leaklint.rewrites.syntax.program import Program
 
-COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _CONVERTING_METHODS = frozenset({"copy", "flatten", "ravel", "squeeze", "to_numpy"})
 _CONVERTING_FUNCTIONS = frozenset({"numpy.array", "numpy.asarray", "numpy.ravel"})
 
