@@ -59,7 +59,10 @@ def alias_imports(tree, chance):
 
 def rename_variables(tree, chance):
     """Parameters that are passed by keyword keep their names, as do names that a string may refer to."""
-    kept = {node.arg for node in nodes(tree, ast.keyword)} & parameters(tree) | set(dir(builtins))
+    keywords = {node.arg for node in nodes(tree, ast.keyword)}
+    if None in keywords:  # `**options`
+        keywords |= {node.value for node in nodes(tree, ast.Constant)}
+    kept = keywords & parameters(tree) | set(dir(builtins))
     kept |= {alias.asname or alias.name.partition(".")[0] for alias in nodes(tree, ast.alias)}
     kept |= {node.name for node in nodes(tree, *DEFINITIONS)}
     kept |= {name for node in nodes(tree, ast.Global, ast.Nonlocal) for name in node.names}
