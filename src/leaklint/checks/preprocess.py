@@ -10,6 +10,7 @@ from leaklint.checks.wording import ONE_LOWER, held_name, learner_name, named, p
 from leaklint.finding import SEVERITY, Level
 from leaklint.workflow.marks import MINOR_LESSONS, Aligned, Lesson, Marks, has, of_kind
 from leaklint.workflow.roles import Roles
+from leaklint.workflow.rows import Cut
 from leaklint.workflow.trials import Trial
 
 ENCODINGS = ("categories", "dummies")
@@ -47,12 +48,13 @@ def check(roles: Roles) -> Iterator[Leak]:
 def _precedence(verdict: Verdict) -> tuple[object, ...]:
     trial = verdict.trial
     logged_only = trial.score is None or trial.score.monitors
-    return -SEVERITY[verdict.level], trial.over_folds, verdict.code != "LL102", logged_only, trial.site.tick
+    is_unusual = verdict.code != "LL102", trial.train.hint == "test", logged_only
+    return -SEVERITY[verdict.level], trial.over_folds, *is_unusual, trial.site.tick
 
 
 def _judge(roles: Roles, trial: Trial) -> Iterator[tuple[Lesson, str, Level, bool]]:
     in_features = trial.train_marks | trial.held_marks
-    for lesson in _reaching(trial, in_features):
+    for lesson in _reaching(roles, trial, in_features):
         if lesson.kind == "search" or not lesson.rows.overlaps(trial.held):
             continue
         if lesson.site.excludes(trial.site) or (trial.fit and lesson.site.excludes(trial.fit.site)):
@@ -78,7 +80,7 @@ def _judge(roles: Roles, trial: Trial) -> Iterator[tuple[Lesson, str, Level, boo
         yield lesson, code, level, saw_labels
 
 
-def _reaching(trial: Trial, in_features: Marks) -> list[Lesson]:
+def _reaching(roles: Roles, trial: Trial, in_features: Marks) -> list[Lesson]:
     """Lessons in the features, in a filter of the rows, or in how a regression label is scaled."""
     labels = trial.label_marks
     # A lesson that the label and the features share, and that only ever compares, defines the classes.
@@ -94,11 +96,20 @@ def _reaching(trial: Trial, in_features: Marks) -> list[Lesson]:
         places_the_split = trial.split is not None and (
             cut.split is trial.split.first or bool(cut.split.columns & trial.split.columns)
         )
-        if not places_the_split:
+        if cut.split.marks and not places_the_split and not _only_breaks_down(roles, trial, cut):
             lessons += of_kind(cut.split.marks, Lesson)
     if trial.fit is not None:
         lessons += [each for each in of_kind(trial.fit.settings, Lesson) if each.kind == "weights"]
     return list(dict.fromkeys(lessons))
+
+
+def _only_breaks_down(roles: Roles, trial: Trial, cut: Cut) -> bool:
+    """Picks a segment of rows that the model is also given whole, for figures per group."""
+    return cut not in trial.train.cuts and any(
+        cut not in rows.cuts and rows.cuts < trial.held.cuts and rows.sources == trial.held.sources
+        for rows in roles.predicted_by(trial.fit)
+        if not rows.overlaps(trial.train)
+    )
 
 
 def _only_defines_classes(lesson: Lesson, trial: Trial) -> bool:

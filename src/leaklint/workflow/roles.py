@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from functools import cached_property
 
-from leaklint.workflow.events import Pick, Score, Workflow
+from leaklint.workflow.events import Fit, Pick, Score, Workflow
 from leaklint.workflow.rows import Hint, Rows
 from leaklint.workflow.trials import Trial, find_trials
 
@@ -51,6 +51,17 @@ class Roles:
     @cached_property
     def has_unlabelled_rows(self) -> bool:
         return any(map(self.is_unlabelled, self.held_out))
+
+    @cached_property
+    def _predicted(self) -> dict[Fit | None, dict[Hashable, Rows]]:
+        found: dict[Fit | None, dict[Hashable, Rows]] = {}
+        for prediction in self.workflow.predictions:
+            if rows := prediction.features.rows:
+                found.setdefault(prediction.fit, {})[rows.paths] = rows
+        return found
+
+    def predicted_by(self, fit: Fit | None) -> Iterable[Rows]:
+        return self._predicted.get(fit, {}).values()
 
     def trials_of(self, score: Score) -> list[Trial]:
         return self._by_score.get(score.series_of or score, [])
