@@ -100,8 +100,21 @@ def aggregate(run: Run, call: Call, grouped: Data) -> Data:
     if grouped.is_table:
         lesson = learn(run, call.node, "statistic", grouped)
         lesson.reads = frozenset() if call.name in COUNTS else lesson.reads | _aggregated_columns(call)
-        result.marks |= {lesson}
+        if counts := _counts_among_results(call):
+            tally = learn(run, call.node, "statistic", grouped)
+            tally.reads = frozenset()
+            taught = {name: NO_MARKS | {tally if name in counts else lesson} for name in result.columns.named}
+            result.columns = result.columns.write(taught)
+        else:
+            result.marks |= {lesson}
     return result
+
+
+def _counts_among_results(call: Call) -> set[str]:
+    """The results of `agg(["count", "mean"])` or `agg(n=("a", "size"))` that read no values."""
+    listed = {name for value in call.args[1:] if isinstance(value, Seq) for name in texts_of(value) or []}
+    named = {name for name, value in call.kwargs.items() if set(COUNTS) & set((texts_of(value) or [])[1:])}
+    return named | listed.intersection(COUNTS if getattr(call.first, "name", None) else ())
 
 
 def _result_names(call: Call, grouped: Data) -> list[str]:

@@ -204,6 +204,8 @@ def _read_rows(run: Run, node: ast.AST, data: Data, key: Value) -> Data:
         return _read_by_position(run, node, data, key)
     if data.grain != "table" and selector.grain != "table":
         return data.derive(lasting(selector.marks))
+    if _looks_up_classes(data.rows, selector):
+        return selector.derive()
     by_class = has(selector.marks, Prediction) or any(cut.split.test == "equal" for cut in selector.cuts)
     if by_class and data.columns is None and choices.meets_labels((data, selector)):
         return choices.compare_with_labels(run, node, (data, selector))
@@ -214,6 +216,13 @@ def _read_rows(run: Run, node: ast.AST, data: Data, key: Value) -> Data:
         mark for mark in selector.marks if isinstance(mark, Score | Ranking | Pick | Shuffled)
     )
     return one_of(result, selector.grain) if selector.grain != "table" else result
+
+
+def _looks_up_classes(table: Rows, key: Data) -> bool:
+    """`names[predicted]`: the table lists classes, not the rows that were predicted."""
+    is_listing = table.source.kind in ("made", "unknown") and table.parent is None and table.hint is None
+    is_class = has(key.marks, Prediction) and not key.cuts and not has(key.marks, (Score, Ranking, Pick))
+    return is_listing and is_class and key.rows is not None and not table.sources & key.rows.sources
 
 
 def _is_summary_of_others(key: Rows, rows: Rows | None) -> bool:
