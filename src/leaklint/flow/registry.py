@@ -141,6 +141,7 @@ EFFECTS: dict[str, Effect] = {
     "partitions": expressions.over,
     "column_adders": expressions.add_columns,
     "column_selectors": expressions.select,
+    "text_selectors": expressions.select_by_text,
     "filters": expressions.keep_rows,
     # Judging and choosing
     "cross_validators": validation.cross_validate,

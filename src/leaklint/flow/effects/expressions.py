@@ -7,6 +7,7 @@ import re
 
 from leaklint.flow.columns import Columns
 from leaklint.flow.effects import statistics
+from leaklint.flow.knowledge import library_effect
 from leaklint.flow.run import Run
 from leaklint.flow.tables import elementwise, indexing, selection, storing
 from leaklint.flow.tables.conversion import as_table, stand_in, subject
@@ -28,6 +29,7 @@ from leaklint.workflow.rows import Rows
 
 ANY_FRAME = "<frame>"
 SIMPLE_CONDITION = re.compile(r"""\s*`?(\w+)`?\s*([=!<>]=|[=<>])\s*(@?[\w.]+|'[^']*'|"[^"]*")\s*""")
+SQL_CALL = re.compile(r"\s*(\w+)\(\s*`?(\w+)")
 OPERATORS: dict[str, type[ast.cmpop]] = {
     "=": ast.Eq,
     "==": ast.Eq,
@@ -121,6 +123,21 @@ def select(run: Run, call: Call) -> Value:
     result = frame.derive(frozenset(mark for mark in marks if isinstance(mark, Lesson)))
     result.columns = (frame.columns or Columns()).blur()
     return result
+
+
+def select_by_text(run: Run, call: Call) -> Value:
+    """`selectExpr("avg(age)")`."""
+    frame = subject(run, call)
+    texts = texts_of(Seq(call.args[1:])) or []
+    parts = [SQL_CALL.match(text) for text in texts]
+    if not parts or not all(part and _is_sql_statistic(part[1]) for part in parts):
+        return Data(frame.rows, frame.marks, (frame.columns or Columns()).blur())
+    names = Seq([Const(part[2]) for part in parts if part])
+    return statistics.reduce(run, call.replacing([indexing.read_columns(run, call.node, frame, names)]))
+
+
+def _is_sql_statistic(function: str) -> bool:
+    return library_effect(f"pyspark.sql.functions.{function.lower()}") == "column_statistics"
 
 
 def summarise(run: Run, call: Call) -> Value | None:

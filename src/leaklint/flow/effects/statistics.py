@@ -73,7 +73,13 @@ def reduce(run: Run, call: Call, kind: LessonKind = "statistic") -> Data:
     if is_time(data) and call.name in ("min", "max"):
         return Data()  # a reference date
     kind = "gaps" if data.form == "missing" or (data.cuts and call.name == "sum") else kind
-    return Data(None, _inherited(data) | {learn(run, call.node, kind, data)})
+    return _summary(data, learn(run, call.node, kind, data))
+
+
+def _summary(data: Data, lesson: Lesson) -> Data:
+    result = Data(None, _inherited(data) | {lesson})
+    result.summarises = data
+    return result
 
 
 def _is_embedding(call: Call, data: Data) -> bool:
@@ -157,7 +163,7 @@ def relate(run: Run, call: Call) -> Value:
     lesson.relates = True
     lesson.reads = frozenset().union(*(column_names(table.marks) for table in found))
     lesson.supervised, lesson.transposed = supervised, False
-    return Data(None, _inherited(found[0]) | {lesson})
+    return _summary(found[0], lesson)
 
 
 def _holds_candidates(data: Data) -> bool:

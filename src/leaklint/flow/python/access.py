@@ -189,6 +189,8 @@ def _table_attribute(run: Run, node: ast.AST, data: Data, name: str) -> Value:
 
 
 def column_listing(data: Data) -> Data:
+    if (table := data.summarises) is not None:  # its columns are chosen by type, not by what was learned
+        data = Data(table.rows, table.marks, table.columns and table.columns.blur())
     return Data(None, indexing.lessons_in_names(data), data.columns).shaped("names")
 
 

@@ -13,7 +13,7 @@ from leaklint.flow.tables import choices, storing
 from leaklint.flow.tables.conversion import all_rounds
 from leaklint.flow.values import Const, Data, Dict, Machine, Scope, Seq, Value, marks_of
 from leaklint.workflow.events import Pick, Score
-from leaklint.workflow.marks import NO_MARKS, Loop, Marks, has, lasting, of_kind
+from leaklint.workflow.marks import NO_MARKS, Lesson, Loop, Marks, has, lasting, of_kind
 
 MOST_ROUNDS = 48  # the product of all unrolled loops around a statement
 Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
@@ -33,8 +33,13 @@ def _iterate(
         if not exact and not isinstance(node, ast.comprehension):
             _forget_constants(run, node.body, loop)
         for item in rounds:
-            assign(run, node.target, _in_round(run, item, loop, seq.marks))
+            held = _in_round(run, item, loop, seq.marks)
+            assign(run, node.target, held)
+            is_row = isinstance(held, Data) and held.grain is loop and isinstance(node.target, ast.Name)
+            before = marks_of(held) if is_row else NO_MARKS
             ended = body()
+            if is_row and (lessons := of_kind(marks_of(held) - before, Lesson)):
+                iterable.marks = iterable.marks.union(lessons)  # each row was edited in place
             run.steering, run.selecting = outer[1:]
             if ended in ("break", "return", "raise"):
                 break
@@ -63,6 +68,8 @@ def _steers_flow(constant: object) -> bool:
 
 def _in_round(run: Run, item: Value, loop: Loop, marks: Marks, depth: int = 0) -> Value:
     """An item as the loop's variable holds it."""
+    if isinstance(item, Seq) and (row := _row_in(run, item)):
+        item = row.derive(item.marks)
     if (
         isinstance(item, Seq)
         and item.exact
@@ -86,6 +93,14 @@ def _in_round(run: Run, item: Value, loop: Loop, marks: Marks, depth: int = 0) -
     ):
         return item.marked(marks | {loop})
     return item.marked(marks)
+
+
+def _row_in(run: Run, cells: Seq) -> Data | None:
+    """A list that an earlier loop built anew from each row stands for that row."""
+    cell = cells.items[0] if len(cells.items) == 1 and not cells.exact else None
+    if isinstance(cell, Data) and isinstance(cell.grain, Loop) and cell.grain not in run.loops:
+        return cell if cells.born >= cell.grain.site.tick else None
+    return None
 
 
 def _forget_constants(run: Run, body: Sequence[ast.stmt], loop: Loop) -> None:
