@@ -93,7 +93,9 @@ def make_set(run: Run, call: Call) -> Value:
 def make_default_dict(run: Run, call: Call) -> Value:
     mapping = Dict({}, run.tick)
     if call.args:
-        mapping.loose.append((Data(), run.call(call.first, Call(call.node, []))))
+        default = run.call(call.first, Call(call.node, []))
+        mapping.loose.append((Data(), default))
+        mapping.default = default if isinstance(default, Seq) else None
     return mapping
 
 

@@ -114,6 +114,8 @@ def _read_slice(run: Run, node: ast.AST, seq: Seq, key: Slice) -> Value:
 
 def read_entry(run: Run, mapping: Dict, key: Value, default: Value | None = None) -> Value:
     chosen_by = mapping.marks | lasting(marks_of(key))
+    if isinstance(key, Const) and mapping.default and len(mapping.loose) == 1 and not mapping.default.items:
+        mapping.entries.setdefault(key.value, Seq([], True, mapping.born))
     if isinstance(key, Const) and key.value in mapping.entries:
         return through_container(mapping.entries[key.value], chosen_by)
     candidates = [value for _, value in mapping.loose] if isinstance(key, Const) else mapping.values()

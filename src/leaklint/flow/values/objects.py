@@ -29,6 +29,8 @@ class Seq(Value):
 
 
 class Dict(Value):
+    default: Seq | None = None  # of a `defaultdict(list)`, the list that all unknown keys share
+
     def __init__(self, entries: dict[Hashable, Value], born: int = 0) -> None:
         self.entries = entries
         self.loose: list[tuple[Value, Value]] = []  # stored under keys that are not literal
