@@ -19,7 +19,7 @@ from leaklint.flow.effects import (
     unknown,
     validation,
 )
-from leaklint.flow.python import access, builtins, containers, imports
+from leaklint.flow.python import access, builtins, container_methods, imports
 from leaklint.flow.run import Run
 from leaklint.flow.tables.conversion import subject
 from leaklint.flow.values import Call, Data, Value
@@ -161,7 +161,7 @@ EFFECTS: dict[str, Effect] = {
     "builtin_numbers": builtins.number,
     "builtin_lists": builtins.make_list,
     "builtin_sets": builtins.make_set,
-    "builtin_dicts": containers.make_dict,
+    "builtin_dicts": container_methods.make_dict,
     "builtin_default_dicts": builtins.make_default_dict,
     "builtin_zips": builtins.pair_up,
     "builtin_enumerations": builtins.count_off,
@@ -173,6 +173,9 @@ EFFECTS: dict[str, Effect] = {
     "builtin_sums": builtins.total,
     "builtin_sorts": builtins.sort_items,
     "builtin_attribute_getters": builtins.get_attribute,
+    "builtin_attribute_setters": builtins.set_attribute,
+    "builtin_namespaces": builtins.make_namespace,
+    "builtin_reversals": builtins.reverse_items,
     "builtin_attribute_tests": builtins.has_attribute,
     "builtin_item_getters": builtins.get_item,
     "builtin_item_readers": builtins.read_item,

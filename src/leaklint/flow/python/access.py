@@ -6,7 +6,7 @@ import ast
 
 from leaklint.flow.effects import objects, reshaping, statistics
 from leaklint.flow.knowledge import method_effect
-from leaklint.flow.python import containers, imports
+from leaklint.flow.python import container_methods, containers, imports
 from leaklint.flow.run import Run
 from leaklint.flow.tables import indexing
 from leaklint.flow.tables.conversion import as_table, stand_in
@@ -106,7 +106,7 @@ def read_attribute(run: Run, node: ast.AST, owner: Value, name: str) -> Value:
         return bound(owner.below.inherited.get(name), owner.below, owner.instance) or Data()
     if isinstance(owner, Seq) and name in owner.fields:
         return containers.read_item(run, node, owner, Const(owner.fields.index(name)))
-    if isinstance(owner, Dict) or (isinstance(owner, Seq) and name in containers.LIST_METHODS):
+    if isinstance(owner, Dict) or (isinstance(owner, Seq) and name in container_methods.LIST_METHODS):
         return Method(owner, name)
     if isinstance(owner, Seq):
         return _table_attribute(run, node, as_table(run, node, owner), name)

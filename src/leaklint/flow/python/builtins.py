@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import posixpath
+from typing import cast
 
 from leaklint.flow.effects import machines, statistics
 from leaklint.flow.python import containers
@@ -14,6 +15,7 @@ from leaklint.flow.tables.conversion import as_record, as_table, holds_data, one
 from leaklint.flow.values import (
     NONE,
     Call,
+    Class,
     Const,
     Data,
     Dict,
@@ -34,6 +36,7 @@ from leaklint.workflow.events import Pick, Ranking, Score
 from leaklint.workflow.marks import NO_MARKS, Lesson, Marks, has, lasting, without
 
 LONGEST_PATH = 1000
+BLANK_CLASS = cast(ast.ClassDef, ast.parse("class Namespace: pass").body[0])
 
 
 def length(run: Run, call: Call) -> Value:
@@ -95,7 +98,7 @@ def make_default_dict(run: Run, call: Call) -> Value:
     if call.args:
         default = run.call(call.first, Call(call.node, []))
         mapping.loose.append((Data(), default))
-        mapping.default = default if isinstance(default, Seq) else None
+        mapping.default = default if isinstance(default, Seq | Dict) else None
     return mapping
 
 
@@ -119,6 +122,11 @@ def _unzip(run: Run, rows: Seq) -> Value:
     if not isinstance(row, Seq):
         return row
     return Seq([Seq([item], exact=False).marked(rows.marks) for item in row.items])
+
+
+def reverse_items(run: Run, call: Call) -> Value:
+    items = call.first
+    return Seq(items.items[::-1], items.exact).marked(items.marks) if isinstance(items, Seq) else items
 
 
 def count_off(run: Run, call: Call) -> Value:
@@ -239,6 +247,21 @@ def get_attribute(run: Run, call: Call) -> Value:
     if name is None:
         return run.unknown(call.node, lasting(marks_of(*call.args)))
     return run.read_attribute(call.node, call.first, name)
+
+
+def set_attribute(run: Run, call: Call) -> Value:
+    owner, name = call.first, text_of(call.get(1))
+    if isinstance(owner, Instance) and name is not None:
+        run.store(owner.scope, name, call.get(2) or NONE)
+    return NONE
+
+
+def make_namespace(run: Run, call: Call) -> Value:
+    """`SimpleNamespace(scale=True)`."""
+    site = run.site(call.node)
+    namespace = Instance(Class(BLANK_CLASS, site.cell, {}, []), site)
+    namespace.scope.names.update(call.kwargs)
+    return namespace
 
 
 def has_attribute(run: Run, call: Call) -> Value:

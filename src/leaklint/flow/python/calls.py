@@ -8,7 +8,7 @@ from leaklint.flow.effects import applying, machines, objects, reshaping, scorin
 from leaklint.flow.effects.unknown import call_unknown
 from leaklint.flow.joining import join
 from leaklint.flow.knowledge import method_effect, object_effect
-from leaklint.flow.python import access, containers, functions
+from leaklint.flow.python import access, container_methods, containers, functions
 from leaklint.flow.run import Run
 from leaklint.flow.tables import choices, storing
 from leaklint.flow.tables.conversion import as_table, holds_data, stand_in, weight
@@ -159,14 +159,14 @@ def call_method(run: Run, receiver: Value, name: str, call: Call) -> Value:
     if isinstance(receiver, Instance):
         return _call_on_instance(run, receiver, name, call)
     if isinstance(receiver, Seq):
-        method = containers.LIST_METHODS.get(name)
+        method = container_methods.LIST_METHODS.get(name)
         return (
             method(run, call, receiver)
             if method
             else _call_on_data(run, as_table(run, call.node, receiver), name, call)
         )
     if isinstance(receiver, Dict):
-        on_dict = containers.DICT_METHODS.get(name)
+        on_dict = container_methods.DICT_METHODS.get(name)
         return on_dict(run, call, receiver) if on_dict else Data(None, marks_of(receiver))
     if isinstance(receiver, Const):
         return _call_on_constant(run, receiver, name, call)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable
 
 from leaklint.flow.joining import join
 from leaklint.flow.run import Run
@@ -12,7 +11,6 @@ from leaklint.flow.tables.conversion import as_table, holds_data, one_of
 from leaklint.flow.tables.indexing import Slice
 from leaklint.flow.tables.selection import split_of
 from leaklint.flow.values import (
-    NONE,
     Call,
     Const,
     Data,
@@ -114,8 +112,8 @@ def _read_slice(run: Run, node: ast.AST, seq: Seq, key: Slice) -> Value:
 
 def read_entry(run: Run, mapping: Dict, key: Value, default: Value | None = None) -> Value:
     chosen_by = mapping.marks | lasting(marks_of(key))
-    if isinstance(key, Const) and mapping.default and len(mapping.loose) == 1 and not mapping.default.items:
-        mapping.entries.setdefault(key.value, Seq([], True, mapping.born))
+    if isinstance(key, Const) and key.value not in mapping.entries and (blank := _new_default(mapping)):
+        mapping.entries[key.value] = blank
     if isinstance(key, Const) and key.value in mapping.entries:
         return through_container(mapping.entries[key.value], chosen_by)
     candidates = [value for _, value in mapping.loose] if isinstance(key, Const) else mapping.values()
@@ -125,6 +123,19 @@ def read_entry(run: Run, mapping: Dict, key: Value, default: Value | None = None
     if isinstance(key, Data) and key.rows is not None and key.form != "bundle" and not holds_data(item):
         return key.derive(marks_of(item, *mapping.keys()))  # a lookup table applied to a row
     return through_container(item, chosen_by)
+
+
+def _new_default(mapping: Dict) -> Seq | Dict | None:
+    """An empty container for a new key of a `defaultdict`, unless an unknown key may have filled it."""
+    shared = mapping.default
+    if shared is None or len(mapping.loose) > 1:
+        return None
+    if isinstance(shared, Seq):
+        return None if shared.items else Seq([], True, mapping.born)
+    blank, inner = Dict({}, mapping.born), _new_default(shared)
+    if inner is not None:
+        blank.default, blank.loose = inner, [(Data(), inner)]
+    return None if shared.entries or (shared.loose and inner is None) else blank
 
 
 def _incoming(run: Run, value: Value, born: int) -> Value:
@@ -143,7 +154,7 @@ def _as_candidate(mark: Mark) -> Mark:
     return Ranking(mark.site, mark.varied, mark.scores) if isinstance(mark, Pick) and is_filter else mark
 
 
-def _is_repeated_or_optional(run: Run, born: int) -> bool:
+def is_repeated_or_optional(run: Run, born: int) -> bool:
     in_loop = any(not loop.unrolled and loop.site.tick > born for loop in run.loops)
     return in_loop or (bool(run.arms) and run.arms[-1][0] > born)
 
@@ -172,7 +183,7 @@ def _counting_copies(run: Run, seq: Seq, value: Value) -> Value:
 def add_item(run: Run, seq: Seq, value: Value) -> None:
     value = _incoming(run, _counting_copies(run, seq, value), seq.born)
     seq.arms = run.arms
-    if _is_repeated_or_optional(run, seq.born):
+    if is_repeated_or_optional(run, seq.born):
         seq.exact = False
     if len(seq.items) < MOST_ITEMS:
         seq.items.append(value)
@@ -202,109 +213,3 @@ def write_entry(run: Run, mapping: Dict, key: Value, value: Value) -> None:
         mapping.entries[key.value] = value
     elif len(mapping.loose) < MOST_ITEMS:
         mapping.loose.append((_incoming(run, key, mapping.born), value))
-
-
-def _remove(run: Run, call: Call, seq: Seq) -> Value:
-    unwanted = call.first
-    seq.marks |= run.selecting | without(lasting(marks_of(unwanted)), Loop)
-    if isinstance(unwanted, Const):
-        seq.items[:] = [item for item in seq.items if symbol_of(item) != unwanted.value]
-    else:
-        seq.exact = False
-    return NONE
-
-
-def _pop(run: Run, call: Call, seq: Seq) -> Value:
-    item = read_item(run, call.node, seq, call.first if call.args else Const(-1))
-    seq.exact = False
-    return item
-
-
-def _find(run: Run, call: Call, seq: Seq) -> Value:
-    """`scores.index(max(scores))`: who reached the best score."""
-    marks = lasting(marks_of(call.first))
-    for mark in marks:
-        if isinstance(mark, Pick):
-            mark.extreme = ""
-    return Data(None, marks).shaped("position")
-
-
-def _sort(run: Run, call: Call, seq: Seq) -> Value:
-    ordered = run.apply_effect("builtin_sorts", call.replacing([seq]))
-    seq.marks, seq.exact = ordered.marks, seq.exact and not has(ordered.marks, Ranking)
-    return NONE
-
-
-def _append(run: Run, call: Call, seq: Seq) -> Value:
-    add_item(run, seq, call.args[-1] if call.args else NONE)
-    return NONE
-
-
-def _extend(run: Run, call: Call, seq: Seq) -> Value:
-    add_items(run, call.node, seq, call.first)
-    return NONE
-
-
-LIST_METHODS: dict[str, Callable[[Run, Call, Seq], Value]] = {
-    "append": _append,
-    "add": _append,
-    "insert": _append,
-    "extend": _extend,
-    "update": _extend,
-    "remove": _remove,
-    "discard": _remove,
-    "pop": _pop,
-    "index": _find,
-    "sort": _sort,
-    "copy": lambda run, call, seq: Seq(list(seq.items), seq.exact, run.tick).marked(seq.marks),
-}
-
-
-def _entry_pairs(run: Run, call: Call, mapping: Dict) -> Value:
-    pairs: list[Value] = [Seq([*pair]) for pair in zip(mapping.keys(), mapping.values(), strict=True)]
-    return Seq(pairs, not mapping.loose).marked(mapping.marks)
-
-
-def _update(run: Run, call: Call, mapping: Dict) -> Value:
-    for other in call.args + call.spread:
-        if isinstance(other, Dict):
-            for key, value in zip(other.keys(), other.values(), strict=True):
-                write_entry(run, mapping, key, value.marked(other.marks))
-            continue
-        for pair in list(items_of(run, call.node, other).items):
-            is_pair = isinstance(pair, Seq) and len(pair.items) == 2
-            write_entry(run, mapping, *(pair.items if isinstance(pair, Seq) and is_pair else (Data(), pair)))
-    for name, value in call.kwargs.items():
-        write_entry(run, mapping, Const(name), value)
-    return NONE
-
-
-def _take(run: Run, call: Call, mapping: Dict) -> Value:
-    value = read_entry(run, mapping, call.first, call.get(1))
-    if isinstance(call.first, Const):
-        mapping.entries.pop(call.first.value, None)
-    return value
-
-
-def _set_default(run: Run, call: Call, mapping: Dict) -> Value:
-    if not (isinstance(call.first, Const) and call.first.value in mapping.entries):
-        write_entry(run, mapping, call.first, call.get(1) or NONE)
-    return read_entry(run, mapping, call.first)
-
-
-def make_dict(run: Run, call: Call) -> Dict:
-    mapping = Dict({}, run.tick)
-    _update(run, call, mapping)
-    return mapping
-
-
-DICT_METHODS: dict[str, Callable[[Run, Call, Dict], Value]] = {
-    "items": _entry_pairs,
-    "keys": lambda run, call, mapping: items_of(run, call.node, mapping),
-    "values": lambda run, call, mapping: Seq(mapping.values(), not mapping.loose).marked(mapping.marks),
-    "get": lambda run, call, mapping: read_entry(run, mapping, call.first, call.get(1) or NONE),
-    "pop": _take,
-    "setdefault": _set_default,
-    "update": _update,
-    "copy": lambda run, call, mapping: make_dict(run, call.replacing([mapping])),
-}

@@ -9,7 +9,17 @@ from typing import Any
 
 from leaklint.documents.model import RUN_MARKER
 from leaklint.flow.knowledge import usual_meaning
-from leaklint.flow.python import access, assignment, calls, containers, functions, imports, loops, operators
+from leaklint.flow.python import (
+    access,
+    assignment,
+    calls,
+    container_methods,
+    containers,
+    functions,
+    imports,
+    loops,
+    operators,
+)
 from leaklint.flow.run import Run
 from leaklint.flow.tables.conversion import stand_in
 from leaklint.flow.tables.indexing import Slice
@@ -47,7 +57,7 @@ def _dict(run: Run, node: ast.Dict) -> Value:
     for key_node, value_node in zip(node.keys, node.values, strict=True):
         value = run.evaluate(value_node)
         if key_node is None:
-            containers.DICT_METHODS["update"](run, Call(node, [value]), mapping)
+            container_methods.DICT_METHODS["update"](run, Call(node, [value]), mapping)
         elif isinstance(key := run.evaluate(key_node), Const):
             mapping.entries[key.value] = value
         else:

@@ -10,7 +10,7 @@ from typing import Any
 
 from leaklint.flow.effects import combining, unknown
 from leaklint.flow.joining import join
-from leaklint.flow.python import containers
+from leaklint.flow.python import container_methods, containers
 from leaklint.flow.python.branches import passed_on, truth_of
 from leaklint.flow.run import Run
 from leaklint.flow.tables import elementwise, storing
@@ -110,7 +110,7 @@ def _on_lists(run: Run, node: ast.AST, kind: type[ast.operator], left: Value, ri
     if isinstance(left, Data) and left.form == "names" and kind in (ast.Sub, ast.BitAnd):
         return storing.drop_columns(left, right if kind is ast.Sub else Data(), marks_of(right))
     if isinstance(left, Dict) and kind is ast.BitOr:
-        return containers.make_dict(run, Call(node, [left, right]))
+        return container_methods.make_dict(run, Call(node, [left, right]))
     is_list = [
         isinstance(side, Seq) or (isinstance(side, Data) and side.form in ("list", "names"))
         for side in (left, right)

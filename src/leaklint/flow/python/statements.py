@@ -6,7 +6,16 @@ import ast
 from collections.abc import Callable
 from typing import Any
 
-from leaklint.flow.python import access, branches, containers, functions, imports, loops, operators
+from leaklint.flow.python import (
+    access,
+    branches,
+    container_methods,
+    containers,
+    functions,
+    imports,
+    loops,
+    operators,
+)
 from leaklint.flow.python.assignment import assign, steered
 from leaklint.flow.run import Exit, Run
 from leaklint.flow.tables import choices, storing
@@ -87,7 +96,7 @@ def _delete(run: Run, node: ast.Delete) -> None:
             elif isinstance(container, Dict) and isinstance(key, Const):
                 container.entries.pop(key.value, None)
             elif isinstance(container, Seq):
-                container.exact = False
+                container_methods.delete_item(run, container, key)
                 container.marks |= run.selecting | lasting(marks_of(key))
 
 

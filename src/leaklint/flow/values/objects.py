@@ -29,7 +29,7 @@ class Seq(Value):
 
 
 class Dict(Value):
-    default: Seq | None = None  # of a `defaultdict(list)`, the list that all unknown keys share
+    default: Seq | Dict | None = None  # of a `defaultdict`, the container that all unknown keys share
 
     def __init__(self, entries: dict[Hashable, Value], born: int = 0) -> None:
         self.entries = entries

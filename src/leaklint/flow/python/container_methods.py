@@ -1,0 +1,176 @@
+"""The methods of lists, sets and dicts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from leaklint.flow.python.containers import (
+    add_item,
+    add_items,
+    is_repeated_or_optional,
+    items_of,
+    read_entry,
+    read_item,
+    write_entry,
+)
+from leaklint.flow.run import Run
+from leaklint.flow.values import (
+    NONE,
+    Call,
+    Const,
+    Data,
+    Dict,
+    Seq,
+    Value,
+    marks_of,
+    symbol_of,
+)
+from leaklint.workflow.events import Pick, Ranking
+from leaklint.workflow.marks import NO_MARKS, Loop, has, lasting, without
+
+
+def _remove(run: Run, call: Call, seq: Seq) -> Value:
+    unwanted = call.first
+    seq.marks |= run.selecting | without(lasting(marks_of(unwanted)), Loop)
+    if isinstance(unwanted, Const):
+        seq.items[:] = [item for item in seq.items if symbol_of(item) != unwanted.value]
+    else:
+        seq.exact = False
+    return NONE
+
+
+def _pop(run: Run, call: Call, seq: Seq) -> Value:
+    key = call.first if call.args else Const(0 if call.name == "popleft" else -1)
+    item = read_item(run, call.node, seq, key)
+    delete_item(run, seq, key)
+    return item
+
+
+def delete_item(run: Run, seq: Seq, key: Value) -> None:
+    index = _certain_index(run, seq, key)
+    if index is not None and -len(seq.items) <= index < len(seq.items):
+        del seq.items[index]
+    else:
+        seq.exact = False
+
+
+def _certain_index(run: Run, seq: Seq, key: Value) -> int | None:
+    """A literal place in a list of known items, for an edit that happens exactly once."""
+    index = key.value if isinstance(key, Const) else None
+    is_certain = seq.exact and not is_repeated_or_optional(run, seq.born)
+    return index if is_certain and isinstance(index, int) else None
+
+
+def _insert(run: Run, call: Call, seq: Seq) -> Value:
+    index = _certain_index(run, seq, call.first)
+    _append(run, call, seq)
+    if index is not None and seq.exact:
+        seq.items.insert(index, seq.items.pop())
+    else:
+        seq.exact = False
+    return NONE
+
+
+def _clear(run: Run, call: Call, seq: Seq) -> Value:
+    if not is_repeated_or_optional(run, seq.born):
+        seq.items, seq.exact, seq.marks = [], True, NO_MARKS
+    return NONE
+
+
+def _reverse(run: Run, call: Call, seq: Seq) -> Value:
+    seq.items.reverse()
+    seq.exact &= not is_repeated_or_optional(run, seq.born)
+    return NONE
+
+
+def _find(run: Run, call: Call, seq: Seq) -> Value:
+    """`scores.index(max(scores))`: who reached the best score."""
+    marks = lasting(marks_of(call.first))
+    for mark in marks:
+        if isinstance(mark, Pick):
+            mark.extreme = ""
+    return Data(None, marks).shaped("position")
+
+
+def _sort(run: Run, call: Call, seq: Seq) -> Value:
+    ordered = run.apply_effect("builtin_sorts", call.replacing([seq]))
+    seq.marks, seq.exact = ordered.marks, seq.exact and not has(ordered.marks, Ranking)
+    return NONE
+
+
+def _append(run: Run, call: Call, seq: Seq) -> Value:
+    add_item(run, seq, call.args[-1] if call.args else NONE)
+    return NONE
+
+
+def _extend(run: Run, call: Call, seq: Seq) -> Value:
+    add_items(run, call.node, seq, call.first)
+    return NONE
+
+
+LIST_METHODS: dict[str, Callable[[Run, Call, Seq], Value]] = {
+    "append": _append,
+    "add": _append,
+    "insert": _insert,
+    "clear": _clear,
+    "reverse": _reverse,
+    "popleft": _pop,
+    "extend": _extend,
+    "update": _extend,
+    "remove": _remove,
+    "discard": _remove,
+    "pop": _pop,
+    "index": _find,
+    "sort": _sort,
+    "copy": lambda run, call, seq: Seq(list(seq.items), seq.exact, run.tick).marked(seq.marks),
+}
+
+
+def _entry_pairs(run: Run, call: Call, mapping: Dict) -> Value:
+    pairs: list[Value] = [Seq([*pair]) for pair in zip(mapping.keys(), mapping.values(), strict=True)]
+    return Seq(pairs, not mapping.loose).marked(mapping.marks)
+
+
+def _update(run: Run, call: Call, mapping: Dict) -> Value:
+    for other in call.args + call.spread:
+        if isinstance(other, Dict):
+            for key, value in zip(other.keys(), other.values(), strict=True):
+                write_entry(run, mapping, key, value.marked(other.marks))
+            continue
+        for pair in list(items_of(run, call.node, other).items):
+            is_pair = isinstance(pair, Seq) and len(pair.items) == 2
+            write_entry(run, mapping, *(pair.items if isinstance(pair, Seq) and is_pair else (Data(), pair)))
+    for name, value in call.kwargs.items():
+        write_entry(run, mapping, Const(name), value)
+    return NONE
+
+
+def _take(run: Run, call: Call, mapping: Dict) -> Value:
+    value = read_entry(run, mapping, call.first, call.get(1))
+    if isinstance(call.first, Const):
+        mapping.entries.pop(call.first.value, None)
+    return value
+
+
+def _set_default(run: Run, call: Call, mapping: Dict) -> Value:
+    if not (isinstance(call.first, Const) and call.first.value in mapping.entries):
+        write_entry(run, mapping, call.first, call.get(1) or NONE)
+    return read_entry(run, mapping, call.first)
+
+
+def make_dict(run: Run, call: Call) -> Dict:
+    mapping = Dict({}, run.tick)
+    _update(run, call, mapping)
+    return mapping
+
+
+DICT_METHODS: dict[str, Callable[[Run, Call, Dict], Value]] = {
+    "items": _entry_pairs,
+    "keys": lambda run, call, mapping: items_of(run, call.node, mapping),
+    "values": lambda run, call, mapping: Seq(mapping.values(), not mapping.loose).marked(mapping.marks),
+    "get": lambda run, call, mapping: read_entry(run, mapping, call.first, call.get(1) or NONE),
+    "pop": _take,
+    "setdefault": _set_default,
+    "update": _update,
+    "copy": lambda run, call, mapping: make_dict(run, call.replacing([mapping])),
+}
