@@ -155,9 +155,7 @@ def keep_rows(run: Run, call: Call) -> Value:
     """`filter` and `query`, by an expression or by text."""
     frame, condition = subject(run, call), call.get(1, "expr", "condition") or NONE
     if frame.rows is None or (call.name == "filter" and (call.kwargs or isinstance(condition, Seq))):
-        result = frame.derive()
-        result.columns = frame.columns and frame.columns.blur()
-        return result
+        return _columns_passing(run, call, frame)
     result = frame.on(frame.rows)
     result.form, result.keys = "", frozenset()
     if isinstance(condition, Data) and condition.rows is not None:
@@ -179,6 +177,19 @@ def keep_rows(run: Run, call: Call) -> Value:
         split.marks = lasting(condition.marks) | _variables_in(run, text_of(condition) or "")
         result.rows = split.side(0)
     return result
+
+
+def _columns_passing(run: Run, call: Call, frame: Data) -> Data:
+    """The `filter` of pandas, which picks columns by name."""
+    items, like = call.get(1, "items") or NONE, text_of(call.get(None, "like"))
+    if frame.columns is None or statistics.axis_of(call.replacing([frame])) is not None:
+        return storing.drop_columns(frame, Data(), NO_MARKS)
+    if texts_of(items):
+        frame = indexing.read_columns(run, call.node, frame, items)
+    unlike = (
+        [Const(name) for name in frame.columns.named if like not in name] if like and frame.columns else []
+    )
+    return storing.drop_columns(frame, Seq([*unlike, Data()]), lasting(marks_of(items)))
 
 
 def _variables_in(run: Run, query: str) -> Marks:

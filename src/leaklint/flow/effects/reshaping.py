@@ -136,7 +136,10 @@ def find_members(run: Run, call: Call) -> Value:
     """`ids.isin(train_ids)` selects the same side as `train_ids` does."""
     data, members = subject(run, call), as_table(run, call.node, call.get(1, "values") or NONE)
     if data.rows is None:
-        return combine([data, Data(None, lasting(members.every_mark))])
+        listed = combine([data, Data(None, lasting(members.every_mark))])
+        if data.form == "names":
+            listed.unlisted = storing.drop_columns(data, call.get(1, "values") or NONE, NO_MARKS)
+        return listed
     result = data.derive(lasting(members.every_mark))
     result.name, result.form = None, ""
     cuts = selection.own_cuts(members.rows, data.rows) if members.rows else []
@@ -285,7 +288,9 @@ def align(run: Run, call: Call) -> Value:
     result = data.derive(
         run.fact(Aligned) | (chosen_by if "columns" in call.kwargs or data.rows is None else NO_MARKS)
     )
-    result.columns = data.columns and data.columns.blur()
+    if data.columns is not None and (names := texts_of(call.get(None, "columns"))):
+        result.columns = data.columns.keep(names, lambda: run.site(call.node))
+    result.columns = result.columns and result.columns.blur()
     return result
 
 

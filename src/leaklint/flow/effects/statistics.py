@@ -155,6 +155,8 @@ def relate(run: Run, call: Call) -> Value:
     tables = tables_among(run, call)
     if choices.meets_labels(tables):
         return Data(None, frozenset([choices.record_score(run, call.node, tables)]))
+    if call.name in ("cov", "corrcoef"):  # NumPy takes one variable in each row
+        tables = [table.derive().shaped("") if table.form == "flipped" else table for table in tables]
     supervised = call.name.endswith(("_classif", "_regression", "chi2"))
     found = [table for table in tables if table.is_table or (supervised and table.rows)]
     if not found or has(marks_of(*found), (Score, Prediction)):

@@ -102,6 +102,8 @@ def _both_masks(run: Run, node: ast.AST, operator: Hashable, left: Data, right: 
 
 
 def negate(run: Run, node: ast.AST, mask: Data) -> Data:
+    if mask.unlisted is not None:
+        return mask.unlisted
     result = mask.derive()
     cuts = mask_cuts(run, node, mask)
     if len(cuts) == 1:

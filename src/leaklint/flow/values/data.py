@@ -72,6 +72,7 @@ class Data(Value):
     inputs: tuple[Data, ...] = ()  # where unknown code made it, the tables that went in
     owner: tuple[Data, Value] | None = None  # the frame and key that it is a column of
     copy_of: Data | None = None
+    unlisted: Data | None = None  # where it is `columns.isin(names)`, the other columns
     summarises: Data | None = None  # where it is a statistic with no column left out, of which table
 
     def __init__(
