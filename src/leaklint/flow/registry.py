@@ -116,6 +116,7 @@ EFFECTS: dict[str, Effect] = {
     "merges": combining.merge,
     # Groups and the user's functions
     "groups": applying.group,
+    "group_getters": applying.get_group,
     "summaries": applying.summarise,
     "cross_tabulations": applying.cross_tabulate,
     "group_counters": lambda run, call: Data(subject(run, call).rows),

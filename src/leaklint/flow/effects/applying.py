@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import ast
+
 from leaklint.flow.columns import Columns
 from leaklint.flow.effects import expressions, statistics, timing
 from leaklint.flow.joining import CALLABLES
 from leaklint.flow.run import Run
+from leaklint.flow.tables import elementwise, indexing, selection
 from leaklint.flow.tables.conversion import as_table, one_of, subject, tables_among, weight
 from leaklint.flow.tables.learning import column_names
-from leaklint.flow.values import NONE, Call, Data, Method, Seq, Value, marks_of, text_of, texts_of
+from leaklint.flow.values import NONE, Call, Data, Method, Seq, Value, marks_of, symbol_of, text_of, texts_of
 from leaklint.workflow.events import Prediction, Score
 from leaklint.workflow.marks import NO_MARKS, Loop, Origin, has, lasting, without
 
@@ -28,6 +31,22 @@ def ungrouped(data: Data) -> Data:
     result = data.derive().shaped("")
     result.keys = frozenset()
     return result
+
+
+def get_group(run: Run, call: Call) -> Value:
+    """The rows in which the column that was grouped by has one value."""
+    grouped = subject(run, call)
+    table = ungrouped(grouped)
+    if table.rows is None or len(grouped.keys) != 1:
+        return table.on(
+            table.rows and selection.split_of(run, call.node, table.rows, "unknown", call).side(0)
+        )
+    column = indexing.column(run, call.node, table, *grouped.keys)
+    value = Data()
+    value.symbol = symbol_of(call.get(1, "name"))
+    return indexing.read(
+        run, call.node, table, elementwise.compare(run, call.node, ast.Eq, column, value), "loc"
+    )
 
 
 def summarise(run: Run, call: Call) -> Value:

@@ -88,7 +88,8 @@ def make_list(run: Run, call: Call) -> Value:
 
 
 def make_set(run: Run, call: Call) -> Value:
-    if call.args and subject(run, call).is_table and holds_data(call.first):
+    is_index = isinstance(call.first, Data) and call.first.form in ("index", "range")
+    if call.args and not is_index and subject(run, call).is_table and holds_data(call.first):
         return statistics.take_stock(run, call)
     return make_list(run, call)
 

@@ -9,7 +9,7 @@ from leaklint.flow.python import containers
 from leaklint.flow.python.assignment import assign
 from leaklint.flow.python.branches import passed_on, truth_of
 from leaklint.flow.run import Exit, Run
-from leaklint.flow.tables import choices, storing
+from leaklint.flow.tables import choices, selection, storing
 from leaklint.flow.tables.conversion import all_rounds
 from leaklint.flow.values import Const, Data, Dict, Machine, Scope, Seq, Value, marks_of
 from leaklint.workflow.events import Pick, Score
@@ -156,6 +156,8 @@ def evaluate_comprehension(run: Run, node: Comprehension) -> Value:
         iterable = run.read_attribute(node, iterable, "columns")
     if isinstance(iterable, Data) and iterable.form == "names" and _only_filters(node):
         outcome: Value = _filtered_names(run, node.generators[0], iterable)
+    elif rest := _positions_left_out(run, node, iterable):
+        outcome = rest
     else:
         _generate(run, node, 0, iterable, result)
         outcome = result
@@ -192,6 +194,14 @@ def _only_filters(node: Comprehension) -> bool:
         return False
     target = node.generators[0].target
     return isinstance(node.elt, ast.Name) and isinstance(target, ast.Name) and node.elt.id == target.id
+
+
+def _positions_left_out(run: Run, node: Comprehension, every: Value) -> Data | None:
+    """`[i for i in range(len(frame)) if i not in chosen]`."""
+    match node.generators[0].ifs:
+        case [ast.Compare(ast.Name(), [ast.NotIn()], [ast.Name() as chosen])] if _only_filters(node):
+            return selection.other_positions(run, node, every, run.evaluate(chosen))
+    return None
 
 
 def _filtered_names(run: Run, generator: ast.comprehension, names: Data) -> Data:

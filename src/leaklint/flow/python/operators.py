@@ -13,7 +13,7 @@ from leaklint.flow.joining import join
 from leaklint.flow.python import container_methods, containers
 from leaklint.flow.python.branches import passed_on, truth_of
 from leaklint.flow.run import Run
-from leaklint.flow.tables import elementwise, storing
+from leaklint.flow.tables import elementwise, selection, storing
 from leaklint.flow.tables.conversion import as_table, holds_data, weight
 from leaklint.flow.values import (
     Call,
@@ -109,6 +109,8 @@ def _text_with_unknown(run: Run, node: ast.AST, kind: type[ast.operator], left: 
 def _on_lists(run: Run, node: ast.AST, kind: type[ast.operator], left: Value, right: Value) -> Value | None:
     if isinstance(left, Data) and left.form == "names" and kind in (ast.Sub, ast.BitAnd):
         return storing.drop_columns(left, right if kind is ast.Sub else Data(), marks_of(right))
+    if kind is ast.Sub and (rest := selection.other_positions(run, node, left, right)):
+        return rest
     if isinstance(left, Dict) and kind is ast.BitOr:
         return container_methods.make_dict(run, Call(node, [left, right]))
     is_list = [

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Hashable, Iterable
 
 from leaklint.flow.run import Run
-from leaklint.flow.values import Data, Symbol
+from leaklint.flow.values import Data, Symbol, Value
 from leaklint.workflow.marks import NO_MARKS, Loop, Marks, lasting
 from leaklint.workflow.rows import Cut, Resampling, Rows, Split, SplitKind
 
@@ -179,6 +179,15 @@ def complement(run: Run, node: ast.AST, rows: Rows, removed: Data) -> Rows:
     ):
         return split_of(run, node, rows, "unknown", removed).side(0)
     return cleaned(run, node, rows, marks)
+
+
+def other_positions(run: Run, node: ast.AST, every: Value, some: Value) -> Data | None:
+    """`set(every) - set(some)`, where both hold positions or labels of one table's rows."""
+    if not (isinstance(every, Data) and isinstance(some, Data) and every.rows and some.rows):
+        return None
+    if not {every.form, some.form} <= {"index", "range"} or some.rows.contains(every.rows):
+        return None
+    return Data(complement(run, node, every.rows, some)).shaped("index")
 
 
 def share_rows(rows: Rows, other: Rows | None) -> None:
