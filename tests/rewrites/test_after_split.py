@@ -1,5 +1,5 @@
 import pytest
-from rewrites.programs import findings, fixed, run
+from rewrites.programs import findings, fixed, run, suggestion
 from rewrites.splits import assert_sealed, program
 
 START = 'X, y = df[ALL].fillna({"income": 0}), df["churned"]\nSPLIT\n'
@@ -70,6 +70,10 @@ fill(X_train, ALL)
 fill(X_test, ALL)""",
     "only the held-out side": """X_test["income"] = X_test["income"].fillna(X_test["income"].mean())
 X_train["income"] = X_train["income"].fillna(0)""",
+    "other columns went at other times": """X_train = X_train.drop(columns=["age", "visits"])
+X_test = X_test.drop("age", axis=1)
+X_test["income"] = X_test["income"].fillna(X_test["income"].mean())
+X_train, X_test = X_train.fillna(0), X_test.drop(columns="visits")""",
 }
 
 
@@ -91,6 +95,23 @@ def test_held_out_gaps_get_the_training_mean(body):
     gaps = test[income[test.index].isna()]
     assert list(gaps) == pytest.approx([income[names["X_train"].index].mean()] * len(gaps))
     assert len(gaps)
+
+
+def test_a_training_column_in_other_units_fills_no_gaps():
+    body = """X_train = (X_train / 100).drop(columns="age")
+X_test = X_test.drop(columns="age")
+X_test["income"] = X_test["income"].fillna(X_test["income"].mean())"""
+    assert suggestion(program(GAPS + body), "LL103")
+
+
+def test_a_table_that_is_cleaned_under_another_name_fills_no_gaps():
+    body = """df = df.drop(columns="note")
+clean = df[df["income"] < 2000]
+X_train, y_train = clean[ALL], clean["churned"]
+test = pd.read_csv("later.csv")
+test["income"] = test["income"].fillna(test["income"].mean())
+X_test, y_test = test[ALL], test["churned"]"""
+    assert suggestion(program(body), "LL103")
 
 
 def test_a_step_that_has_since_learned_another_column_is_not_reused():

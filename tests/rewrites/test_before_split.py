@@ -34,6 +34,11 @@ MOVED = {
         spread = X.std(axis=0)
         X = (X - centre) / spread
         SPLIT""",
+    "a summary": """
+        X, y = df[FULL], df["churned"]
+        summary = X.describe().T
+        X = (X - summary["mean"]) / summary["std"]
+        SPLIT""",
     "a step that an object holds": """
         class Job:
             def __init__(self):
@@ -48,6 +53,10 @@ MOVED = {
         X_train, X_test, y_train, y_test = Job().run(df[FULL], df["churned"])""",
 }
 IN_PLACE = {
+    "a column's summary": """
+        df["income"] = df["income"].fillna(df["income"].describe()["50%"])
+        X, y = df[ALL], df["churned"]
+        SPLIT""",
     "some columns": """
         df[FULL] = StandardScaler().fit_transform(df[FULL])
         X, y = df[FULL], df["churned"]
@@ -164,6 +173,14 @@ def test_a_step_is_fitted_in_place_on_the_training_rows(body):
 def test_what_cannot_be_shown_safe_is_only_suggested(body):
     added = [line for line in suggestion(program(body), "LL101").splitlines() if line.startswith("+")]
     assert "_train" in "".join(line for line in added if "train_test_split" not in line)
+
+
+@pytest.mark.parametrize(
+    "value",
+    ['X / X.describe().loc["count"]', "X / X.describe().iloc[0]", 'np.log1p(X - X.describe().T["min"])'],
+)
+def test_a_count_or_a_bound_from_a_summary_is_only_suggested(value):
+    assert suggestion(program(f'X, y = df[FULL], df["churned"]\nX = {value}\nSPLIT'), "LL101")
 
 
 def test_both_sides_are_transformed_as_by_hand():

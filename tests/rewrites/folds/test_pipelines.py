@@ -155,6 +155,7 @@ UNPROVEN = {
     "some columns": (
         """
         X[["age"]] = StandardScaler().fit_transform(X[["age"]])
+        X["age"] = X["age"] ** 2
         cross_val_score(GaussianNB(), X, y)
         """,
         "LL104",
@@ -163,7 +164,7 @@ UNPROVEN = {
     "one column's gaps": (
         """
         df["income"] = df["income"].fillna(df["income"].median())
-        cross_val_score(GaussianNB(), df[["age", "income"]], y)
+        cross_val_score(HistGradientBoostingClassifier(), df[["age", "income"]], y)
         """,
         "LL104",
         'SimpleImputer(strategy="median")',

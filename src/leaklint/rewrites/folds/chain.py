@@ -15,6 +15,7 @@ class StandIn(NamedTuple):
 
     qualified: str
     strategy: str | None = None
+    name: str | None = None  # that the rewrite gives it
 
 
 class Step(NamedTuple):
@@ -88,7 +89,7 @@ def _framed(program: Program, node: ast.expr) -> ast.expr | None:
 def steps_behind(program: Program, rows: ast.expr) -> list[Step]:
     """The steps that directly led to some rows, in the order that they ran."""
     steps: list[Step] = []
-    while step := _last_step(program, route(program, rows)):
+    while step := last_step(program, route(program, rows)):
         if any(step.applied is later.applied for later in steps):
             break
         steps.insert(0, step)
@@ -96,7 +97,7 @@ def steps_behind(program: Program, rows: ast.expr) -> list[Step]:
     return steps
 
 
-def _last_step(program: Program, way: Route) -> Step | None:
+def last_step(program: Program, way: Route) -> Step | None:
     node = way.source
     if stand_in := _formula(program, node):
         return Step(stand_in[0], node, stand_in[1], None, way) if way.part is None else None
@@ -145,7 +146,11 @@ def _formula(program: Program, node: ast.expr) -> tuple[StandIn, ast.expr] | Non
             package == "sklearn.preprocessing" and name in STEP_FUNCTIONS
         ):
             return StandIn(f"{package}.{STEP_FUNCTIONS[name]}"), rows
-        case ast.Call(func=ast.Attribute(value=rows, attr="fillna"), args=[filler], keywords=[]):
+        case ast.Call(
+            func=ast.Attribute(value=rows, attr="fillna"),
+            args=[filler],
+            keywords=[] | [ast.keyword(arg="inplace")],
+        ):
             for strategy in ("mean", "median"):
                 if _is_statistic(program, filler, strategy, rows):
                     return StandIn("sklearn.impute.SimpleImputer", strategy), rows

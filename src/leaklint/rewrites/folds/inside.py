@@ -49,6 +49,10 @@ def _move(program: Program, leak: Leak, *, with_earlier: bool) -> Rewrite:
         [way for use in uses for way in use.routes],
         [node for use in uses for node in use.dropped],
     )
+    return write_uses(draft, uses, leftovers)
+
+
+def write_uses(draft: Draft, uses: list[Use], leftovers: Leftovers) -> Rewrite:
     for use in uses:
         use.write(leftovers)
     uses[0].code[:0] = leftovers.clear(uses[0].anchor)
@@ -82,7 +86,7 @@ def uses_of(draft: Draft, leak: Leak) -> list[Use]:
 
 def _steps_to_move(program: Program, use: Use, leak: Leak, with_earlier: bool) -> list[Step]:
     steps = steps_behind(program, use.rows)
-    first = next((index for index, step in enumerate(steps) if _is_reported(program, step, leak)), None)
+    first = next((index for index, step in enumerate(steps) if is_reported(program, step, leak)), None)
     if first is None:
         raise Unproven("the step does not lead straight to the folds")
     while with_earlier and first and can_refit(program, steps[first - 1]):
@@ -90,7 +94,7 @@ def _steps_to_move(program: Program, use: Use, leak: Leak, with_earlier: bool) -
     return steps[first:]
 
 
-def _is_reported(program: Program, step: Step, leak: Leak) -> bool:
+def is_reported(program: Program, step: Step, leak: Leak) -> bool:
     node = leak.site.node
     if step.fit:
         return program.within(node, step.fit) and not program.within(node, step.rows)

@@ -12,7 +12,10 @@ from leaklint.rewrites.syntax.values import holds_at
 
 
 class Leftovers:
-    """`dropped` are the expressions that the rewrite replaces, so their reads no longer count."""
+    """`dropped` are the expressions that the rewrite replaces, so their reads no longer count.
+
+    `dead` are statements that the caller has shown to be of no further use.
+    """
 
     def __init__(
         self,
@@ -20,14 +23,16 @@ class Leftovers:
         steps: Sequence[Step] = (),
         routes: Sequence[Route] = (),
         dropped: Sequence[ast.AST] = (),
+        dead: Sequence[ast.stmt] = (),
     ) -> None:
         self._draft, self._program = draft, draft.program
         self._fits = list(dict.fromkeys(step.fit for step in steps if step.fit))
-        self._gone = {read for node in dropped for read in reads_in(node)}
-        self._dead: list[ast.stmt] = []
+        self._gone = {read for node in [*dropped, *dead] for read in reads_in(node)}
+        self._dead = list(dead)
         self._unfitted: list[ast.Call] = []
         self._named: dict[ast.stmt, tuple[str, ast.expr]] = {}
         self._saved: dict[ast.expr, str] = {}
+        self._provided: dict[tuple[ast.expr, ast.AST], str] = {}
         nodes = [binding for way in [*routes, *(step.route for step in steps)] for binding in way.bindings]
         nodes += [binding for step in steps if not step.fit for binding in self._statistics(step)]
         statements = set(map(self._program.statement, [*nodes, *self._fits]))
@@ -93,9 +98,15 @@ class Leftovers:
                 return self._named[statement][0]
         return spelled_out(self._draft, step, at)
 
+    def provide(self, rows: ast.expr, at: ast.AST, text: str) -> None:
+        """Sets how a step's input is written at `at`."""
+        self._provided[rows, at] = text
+
     def source(self, rows: ast.expr, at: ast.AST) -> str:
         """How to write a step's input at `at`. It is saved under a new name if its own is overwritten."""
         program = self._program
+        if (rows, at) in self._provided:
+            return self._provided[rows, at]
         if all(self._survives(read, at) for read in reads_in(rows)):
             return program.text(rows)
         if alias := self._alias(rows, at):
@@ -149,7 +160,7 @@ class Leftovers:
         draft, program, moved = self._draft, self._program, []
         for fit in self._unfitted:
             draft.replace(fit, program.text(receiver(fit)))
-        for statement in reversed(self._dead):
+        for statement in sorted(self._dead, key=program.position):
             if named := self._named.get(statement):
                 draft.replace_statement(statement, f"{named[0]} = {draft.copied(named[1])}")
                 continue

@@ -24,6 +24,8 @@ def step_name(program: Program, step: Step) -> str:
     """The user's name for a step, or else the usual one for its class."""
     if isinstance(step.maker, ast.Name):
         return step.maker.id
+    if isinstance(step.maker, StandIn) and step.maker.name:
+        return step.maker.name
     return usual_names(class_of(program, step).rpartition(".")[2])[0]
 
 
@@ -92,6 +94,8 @@ def spelled_out(draft: Draft, step: Step, at: ast.AST) -> str:
     """How to write a step at `at`: by its name if that holds there, or else as a new object."""
     program, maker = draft.program, step.maker
     if isinstance(maker, StandIn):
+        if maker.name:
+            return maker.name
         strategy = f"strategy={draft.quoted(maker.strategy, at)}" if maker.strategy else ""
         return f"{draft.imported(maker.qualified, at)}({strategy})"
     if not holds_at(program, maker, at) and isinstance(maker, ast.Name):

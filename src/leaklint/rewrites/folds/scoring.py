@@ -121,6 +121,8 @@ def _passed_by(draft: Draft, caller: ast.Call, given: list[ast.expr | None]) -> 
             user = program.parent(read)
             user = program.parent(user) if isinstance(user, ast.keyword) else user
             is_scored = scoring_function(program, user) in ("cross_val_score", "cross_validate")
+            model = argument(user, 0, "estimator") if isinstance(user, ast.Call) else None
+            is_scored &= parameter_behind(program, model) is parameter_behind(program, given[0])
             draft.expect(
                 is_scored or (node is given[0] and is_only_shown(program, read)), "it has other uses"
             )

@@ -9,6 +9,7 @@ from leaklint.rewrites.preprocess.twins import (
     are_alike,
     asks_the_same,
     is_fill,
+    named_for_training,
     shape,
     table_name,
     training_learners,
@@ -17,10 +18,10 @@ from leaklint.rewrites.preprocess.twins import (
 from leaklint.rewrites.rewrite import Rewrite, Unproven, require
 from leaklint.rewrites.syntax.editor import Editor, substituted
 from leaklint.rewrites.syntax.lines import Lines
-from leaklint.rewrites.syntax.nodes import method_name, reads_in, same
+from leaklint.rewrites.syntax.nodes import argument, method_name, reads_in, receiver, same
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.tables import vocabulary as known
-from leaklint.rewrites.tables.columns import may_touch, read_key
+from leaklint.rewrites.tables.columns import drops_columns, literal_names, may_touch, read_key
 from leaklint.rewrites.tables.learners import Learner, learners_in
 from leaklint.rewrites.tables.lineage import Lineage
 from leaklint.rewrites.tables.safety import require_safe
@@ -174,9 +175,18 @@ def _counterpart(program: Program, leak: Leak, own: Learner, table: ast.expr) ->
         own_steps = [value for value in values if value and any(read.id == side for read in reads_in(value))]
         require(len(own_steps) == len(earlier) - 1, "a side's name is reused")
         changes = [change for change in variable.changes if program.position(change) < program.position(held)]
+        if name == named_for_training(held):  # another name may hold the rows from before their cleaning
+            own_steps = [value for value in own_steps if not _drops_other_columns(program, value, key)]
         steps = [*own_steps, *(program.statement(c) for c in changes if may_touch(program, c, key))]
         pasts.append([re.sub(rf"\b{side}\b", "", ast.unparse(step)) for step in steps])
         first = values[0] and shape(program, values[0]).key
         pasts[-1].append(ast.unparse(first) if first else "")
     require(pasts[0] == pasts[1], "the two sides were prepared differently")
     return substituted(program, table, {held: name})
+
+
+def _drops_other_columns(program: Program, step: ast.expr, key: ast.expr | None) -> bool:
+    if not isinstance(step, ast.Call) or method_name(step) != "drop" or not drops_columns(step):
+        return False
+    dropped, read = (literal_names(program, part) for part in (argument(step, 0, "columns", "labels"), key))
+    return isinstance(receiver(step), ast.Name) and bool(dropped and read and dropped.isdisjoint(read))

@@ -144,6 +144,10 @@ def table_name(program: Program, table: ast.expr) -> ast.Name | None:
     return node
 
 
+def named_for_training(held: ast.Name) -> str:
+    return re.sub("test|val(id)?", "train", held.id)
+
+
 def training_name(program: Program, leak: Leak, held: ast.Name) -> str | None:
     """The user's name for the training side's counterpart of a held-out table."""
     for binding in reversed(program.variables.variable(held.id, held).bindings):
@@ -156,7 +160,7 @@ def training_name(program: Program, leak: Leak, held: ast.Name) -> str | None:
         return None
     trial, learned = leak.trials[0], learned_rows(leak)
     parts = learned.joined.parts if learned and learned.joined else ()
-    renamed = re.sub("test|val(id)?", "train", held.id)
+    renamed = named_for_training(held)
     candidates = [renamed, *(part.label for part in parts if part.overlaps(trial.train))]
     names = [rows.name for rows in trial.train.lineage()]
     candidates += reversed(names) if trial.split is None else names

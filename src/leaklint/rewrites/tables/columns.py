@@ -108,6 +108,22 @@ def literal_names(program: Program, key: ast.expr | None) -> frozenset[str] | No
     return None if None in found else frozenset(name for names in found for name in names or ())
 
 
+def listed_names(program: Program, key: ast.expr | None) -> list[str] | None:
+    """The names that a key surely holds, in order."""
+    if key is None or literal_names(program, key) is None:
+        return None
+    match program.variables.resolved(key):
+        case ast.Constant(value=str(name)):
+            return [name]
+        case ast.List(elts=parts) | ast.Tuple(elts=parts):
+            found = [listed_names(program, part) for part in parts]
+        case ast.BinOp(left, ast.Add(), right):
+            found = [listed_names(program, left), listed_names(program, right)]
+        case _:
+            return None
+    return None if None in found else [name for names in found for name in names or ()]
+
+
 def written_key(program: Program, change: ast.Name) -> ast.expr | None:
     """The key of the columns that a change writes: `c` in `df[c] = 0` and in `df.loc[mask, c] = 0`."""
     parent = program.parent(change)

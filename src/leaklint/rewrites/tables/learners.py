@@ -10,7 +10,7 @@ from leaklint.rewrites.tables.columns import is_across_rows
 
 _FITTING = frozenset({"fit", "fit_on_texts", "fit_predict", "fit_transform"})
 _NUMBERS = frozenset({"float", "int", "len", "round", "abs", "numpy.sqrt", "numpy.abs", "numpy.maximum"})
-_AXIS_POSITIONS = {"quantile": 1, "corrwith": 1, "corr": None, "cov": None}
+_AXIS_POSITIONS = {"quantile": 1, "corrwith": 1, "corr": None, "cov": None, "describe": None}
 _MOST_STEPS = 12
 
 

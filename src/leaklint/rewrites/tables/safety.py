@@ -14,6 +14,8 @@ from leaklint.rewrites.tables.vocabulary import VARYING_WIDTH
 _EXTREMES = frozenset({"amax", "amin", "max", "min", "nanmax", "nanmin"})
 _EDGE_MAKERS = frozenset({"cut", "digitize", "linspace", "arange", "range"})
 _WIDTHS = frozenset({"in_features", "input_dim", "input_shape", "input_size", "shape"})
+_DESCRIBED = frozenset({"mean", "std", "min", "25%", "50%", "75%", "max"})
+_MAY_COUNT = frozenset({"count", "freq", "unique", "iat", "iloc", "to_numpy", "values"})
 _MOST_STEPS = 4
 
 
@@ -60,11 +62,21 @@ def _tolerates_outliers(program: Program, found: Learner) -> bool:
     around = [outer for use in uses for outer in program.ancestors(use) if isinstance(outer, ast.expr)]
     if any(program.callee(outer).rpartition(".")[2] in _EDGE_MAKERS for outer in around):
         return False
-    if found.name not in _EXTREMES:
+    names = _taken_from_summary(around) if found.name == "describe" else {found.name}
+    if names.isdisjoint(_EXTREMES):
         return True
     is_divided = any(isinstance(outer, ast.BinOp) and isinstance(outer.op, ast.Div) for outer in around)
     is_divided |= any(isinstance(getattr(program.parent(use), "op", None), ast.Div) for use in uses)
     return is_divided or any(method_name(outer) in ("fillna", "clip", "div", "divide") for outer in around)
+
+
+def _taken_from_summary(around: list[ast.expr]) -> set[str]:
+    """The figures that are read off `describe()`. Its counts would shrink with the rows."""
+    keys = (key for outer in around if isinstance(outer, ast.Subscript) for key in ast.walk(outer.slice))
+    words = {str(key.value) for key in keys if isinstance(key, ast.Constant)}
+    words.update(outer.attr for outer in around if isinstance(outer, ast.Attribute))
+    require(words & _DESCRIBED and not words & _MAY_COUNT, "a count may be read")
+    return words & _DESCRIBED
 
 
 def _uses(program: Program, node: ast.expr, steps: int) -> list[ast.expr]:

@@ -33,8 +33,8 @@ APPLYING_METHODS = _words(
 SAMPLING = _words("fit_resample fit_sample")
 # Statistics that mean the same on fewer rows. Sums and counts do not.
 STATISTICS = _words(
-    """amax amin corr corrwith cov kurt kurtosis max mean median min mode nanmax nanmean nanmedian nanmin
-    nanpercentile nanquantile nanstd nanvar percentile ptp quantile skew std var"""
+    """amax amin corr corrwith cov describe kurt kurtosis max mean median min mode nanmax nanmean nanmedian
+    nanmin nanpercentile nanquantile nanstd nanvar percentile ptp quantile skew std var"""
 )
 # Filling gaps with one of these leaves it as it was.
 CENTRES = _words("mean median mode nanmean nanmedian")
@@ -61,6 +61,20 @@ UNSEEN_CATEGORIES = {
     "OneHotEncoder": ('handle_unknown="ignore"',),
     "OrdinalEncoder": ('handle_unknown="use_encoded_value"', "unknown_value=-1"),
 }
+# Steps that turn each column into one, without a look at the others.
+COLUMN_WISE_STEPS = _words(
+    "MaxAbsScaler MinMaxScaler PowerTransformer QuantileTransformer RobustScaler SimpleImputer StandardScaler"
+)
+# What takes plain numbers, and learns as well from its columns in any order.
+ORDER_FREE = COLUMN_WISE_STEPS | _words(
+    """AdaBoostClassifier AdaBoostRegressor BaggingClassifier BaggingRegressor BernoulliNB ComplementNB
+    DecisionTreeClassifier DecisionTreeRegressor ElasticNet ExtraTreesClassifier ExtraTreesRegressor
+    GaussianNB GradientBoostingClassifier GradientBoostingRegressor KNeighborsClassifier KNeighborsRegressor
+    Lasso LinearDiscriminantAnalysis LinearRegression LinearSVC LinearSVR LogisticRegression MLPClassifier
+    MLPRegressor MultinomialNB PCA Perceptron Pipeline PolynomialFeatures RandomForestClassifier
+    RandomForestRegressor RandomOverSampler RandomUnderSampler Ridge RidgeClassifier SGDClassifier
+    SGDRegressor SMOTE SVC SVR SelectKBest VotingClassifier VotingRegressor make_pipeline"""
+)
 # Steps that give more or fewer columns on other rows.
 VARYING_WIDTH = _words(
     """CountVectorizer DictVectorizer RFECV SelectFdr SelectFpr SelectFromModel SelectFwe TfidfVectorizer
