@@ -101,7 +101,8 @@ def apply(run: Run, call: Call) -> Value:
     if data.form == "buckets":
         return data.derive().shaped("")
     if data.form == "bundle" and call.name == "map":
-        return data
+        is_pool = len(call.args) > 2
+        return run.apply_effect("builtin_maps", call.replacing(call.args[1:])) if is_pool else data
     extra = call.get(None, "args")
     options = {name: value for name, value in call.kwargs.items() if name not in ("axis", "args", "func")}
     arguments = extra.items if isinstance(extra, Seq) else []

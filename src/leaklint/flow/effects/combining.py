@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Sequence
 
 from leaklint.flow.columns import ANY_NAME, Columns
@@ -37,7 +38,21 @@ def concatenate(run: Run, call: Call) -> Value:
     for part, key in zip(parts, texts_of(call.get(None, "keys")) or [], strict=False):
         if part.rows is not None:
             part.rows.given_hint = part.rows.given_hint or role_hint(key)
-    return stack_rows(run, call, parts)
+    stacked = stack_rows(run, call, parts)
+    if run.loops and _adds_figures_to_itself(run, parts):
+        stacked.marks |= {run.loops[-1].gathered}
+    return stacked
+
+
+def _adds_figures_to_itself(run: Run, parts: Sequence[Data]) -> bool:
+    """`scores = numpy.append(scores, score)` gathers as a list's `append` does."""
+    figures = [part for part in parts if has(part.every_mark, Score)]
+    if not figures or any(part.rows and part.rows.source.kind != "made" for part in figures):
+        return False
+    match run.statement:
+        case ast.Assign([ast.Name(target)], value):
+            return any(isinstance(node, ast.Name) and node.id == target for node in ast.walk(value))
+    return False
 
 
 def stack_columns(run: Run, call: Call) -> Value:

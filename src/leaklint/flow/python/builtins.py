@@ -167,8 +167,12 @@ def map_items(run: Run, call: Call) -> Value:
     lists = [items_of(run, call.node, value) for value in call.args[1:]]
     if len(lists) == 1 and lists[0].exact and len(lists[0].items) < 9:
         return Seq([run.call(call.first, Call(call.node, [item])) for item in lists[0].items])
-    result = run.call(call.first, Call(call.node, [any_item(run, each.items) for each in lists]))
-    return Seq([result], exact=False)
+    items = [any_item(run, each.items) for each in lists]
+    if any(map(holds_data, items)):
+        return Seq([run.call(call.first, Call(call.node, items))], exact=False)
+    with run.looping(call.node) as loop:
+        result = run.call(call.first, Call(call.node, [item.marked(frozenset([loop])) for item in items]))
+        return Seq([choices.gather(run, result, marks_of(result), loop.site.tick - 1)], exact=False)
 
 
 def filter_items(run: Run, call: Call) -> Value:
