@@ -9,7 +9,7 @@ CHOOSE = 'X = df[["age", "income", "visits"]]\n'
 NUMBERS = 'X = df.drop(columns=["plan", "note", "churned"])\n'
 SCALE_AGE = 'X[["age"]] = StandardScaler().fit_transform(X[["age"]])\n'
 
-ORDER_KEPT = {
+LEAKY = {
     "all features": f"""
         names = ["age", "tenure"]
         df[names] = StandardScaler().fit_transform(df[names])
@@ -46,9 +46,7 @@ REORDERED = {
         wide = [name for name in X.columns if name != "age"]
         X[wide] = StandardScaler().fit_transform(X[wide])
         {SCORE}""",
-    "a fill of all, then one column": f"{NUMBERS}X.fillna(X.mean(), inplace=True)\n{SCALE_AGE}{SCORE}",
 }
-LEAKY = ORDER_KEPT | REORDERED
 
 
 @pytest.mark.parametrize("body", LEAKY.values(), ids=LEAKY)
@@ -64,9 +62,12 @@ def test_the_model_gets_the_same_numbers_where_every_fold_holds_the_same_rows(na
     before, table = program(LEAKY[name]), customers()
     table = table.iloc[np.tile(np.arange(40), 3)].reset_index(drop=True)
     old, new = (np.array(training_sets(source, table)[0]) for source in (before, fixed(before)))
-    if name in REORDERED:
-        old, new = np.sort(old), np.sort(new)
     assert np.allclose(old, new)
+
+
+@pytest.mark.parametrize("body", REORDERED.values(), ids=REORDERED)
+def test_a_new_order_of_the_columns_is_only_suggested(body):
+    assert "make_column_transformer" in suggestion(program(body), "LL104")
 
 
 def test_a_write_that_only_the_folds_read_goes():
@@ -109,6 +110,11 @@ print(search.best_estimator_.theta_[0, 0])""",
     "rows are chosen by it": f'{FILL}df = df[df["income"] > 500]\ny = df["churned"]\n{CHOOSE}{SCORE}',
     "a helper changes the frame": f'def zero(t):\n    t["age"] = 0\n{FILL}zero(df)\n{CHOOSE}{SCORE}',
     "an alias changes the frame": f'same = df\n{FILL}same["age"] = same["income"]\n{CHOOSE}{SCORE}',
+    "a helper scores a second model": """
+        def compare(model, rows):
+            return cross_val_score(model, rows, y), cross_val_score(KNeighborsClassifier(), rows, y)
+        compare(GaussianNB(), StandardScaler().fit_transform(X))
+    """,
     "only sometimes": f"if len(df) > 9:\n    {FILL}{CHOOSE}{SCORE}",
     "another column's figure": FILL.replace('df["income"].median', 'df["age"].median') + CHOOSE + SCORE,
     "a step that mixes columns": f'X[["age", "visits"]] = PCA().fit_transform(X[["age", "visits"]])\n{SCORE}',

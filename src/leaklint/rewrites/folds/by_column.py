@@ -105,6 +105,7 @@ def as_steps(use: Use, trail: Trail, writes: dict[Write, Columns], made: Made) -
         runs = groupby(features or dict.fromkeys(written), chain_for)  # in runs, to keep the order
         entries = [f"({text}, [{', '.join(map(program.quoted, names))}])" for text, names in runs]
         rest = [] if features else rest
+    draft.expect(not rest, "the step's columns would come first, which changes what a seeded model draws")
     name = _named(use, [*entries, *rest], made)
     return [steps[0]._replace(maker=StandIn(_MAKER, name=name), fit=None)]
 
