@@ -80,3 +80,11 @@ def test_the_project_runs(twin, customers):
     environment = os.environ | {"PYTHONPATH": str(FIXTURES / "project" / twin / "src")}
     output = subprocess.check_output([sys.executable, "-B", "-m", "churn.train"], env=environment, text=True)
     assert output.startswith("Accuracy: 0.")
+
+
+def test_the_readme_shows_the_real_report():
+    command = [sys.executable, "-m", "leaklint", "fixtures/churn/leaky.ipynb"]
+    environment = {"COLUMNS": "100", "PYTHONUTF8": "1"}
+    done = subprocess.run(command, cwd=FIXTURES.parent, env=environment, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert f"```text\n{done.stdout}```" in (FIXTURES.parent / "README.md").read_text(encoding="utf-8")

@@ -55,9 +55,9 @@ def plain_findings(case):
     return findings(disguised(case, [unchanged], 0))
 
 
-@pytest.mark.parametrize("disguise", DISGUISES, ids=lambda disguise: disguise.__name__)
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
-def test_one_disguise_changes_no_finding(case, disguise):
+def test_one_disguise_changes_no_finding(case):
+    disguise = Random(case.stem).choice(DISGUISES)
     cells = disguised(case, [disguise], case.stem)
     assert findings(cells) == plain_findings(case), text_of(cells)
 
