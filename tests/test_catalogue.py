@@ -1,4 +1,5 @@
 import ast
+from pathlib import Path
 
 import pytest
 
@@ -23,7 +24,7 @@ def test_a_page_has_all_its_parts(rule):
 
 
 def test_the_docs_link_every_page():
-    overview = (RULES_FOLDER.parent / "docs" / "rules.md").read_text(encoding="utf-8")
+    overview = (Path(__file__).parents[1] / "docs" / "rules.md").read_text(encoding="utf-8")
     for rule in RULES.values():
         link = f"[{rule.code}](../rules/{rule.code}-{rule.name}.md)"
         assert f"| {link} | {rule.name} | {rule.family} | {page(rule.code).summary} |" in overview
