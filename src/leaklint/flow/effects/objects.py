@@ -24,7 +24,7 @@ from leaklint.flow.values import (
     text_of,
 )
 from leaklint.workflow.events import Prediction
-from leaklint.workflow.marks import NO_MARKS, Scaled, has, lasting, without
+from leaklint.workflow.marks import NO_MARKS, Scaled, has, lasting, of_kind, without
 
 ObjectMethod = Callable[[Run, Call, Machine], Value]
 
@@ -35,6 +35,8 @@ def fit(run: Run, call: Call, machine: Machine) -> Value:
         return machine
     if machine.kind == "trainer_objects":
         return _fit_with_trainer(run, call, machine)
+    if machine.kind in ("pipelines", "searches"):  # `model__eval_set` is the last step's `eval_set`
+        call.kwargs = {name.rpartition("__")[2]: value for name, value in call.kwargs.items()}
     features, labels = fitting.features_and_labels(run, call)
     if machine.kind == "unknown" and len(call.args) > 3 and features.rows is not None:
         # `fit(X_train, X_test, y_train, y_test)`, or any other order.
@@ -106,7 +108,12 @@ def invert(run: Run, call: Call, machine: Machine) -> Value:
 
 def predict(run: Run, call: Call, machine: Machine) -> Value:
     features, _ = fitting.features_and_labels(run, call)
-    return fitting.predict(run, call, machine, features)
+    predicted = fitting.predict(run, call, machine, features)
+    if not call.name.startswith("staged_"):
+        return predicted
+    for prediction in of_kind(predicted.marks, Prediction):
+        prediction.staged = True
+    return Seq([predicted], exact=False)
 
 
 def fit_predict(run: Run, call: Call, machine: Machine) -> Value:

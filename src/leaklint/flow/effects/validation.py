@@ -72,6 +72,7 @@ def fit_search(run: Run, call: Call, search: Machine, features: Data, labels: Da
     best = (inner or Machine("unknown", made, search.site, [])).marked(chosen).copy()
     best.training = Training(search.training.learned, fit)
     fitting.adopt(best, fit)
+    watch(run, call, best, fit, _watched_sets(run, call))
     pick = choices.record_pick(run, call.node, "setting", [score])
     settings = Data(None, chosen)
     search.training.results = {

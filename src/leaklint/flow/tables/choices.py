@@ -27,6 +27,8 @@ def record_score(run: Run, node: ast.AST, operands: Sequence[Data], metric: str 
         share_rows(rows, labels.rows)
     score = Score(run.site(node), of_kind(marks, Prediction), rows, labels.as_labels())
     score.metric, score.cutoffs = metric, tuple(of_kind(marks, Cutoff))
+    if any(prediction.staged for prediction in score.predictions):
+        score.series = "epoch"
     if len(score.fits) > 1:  # a blend
         score.swept = frozenset(of_kind(marks, Loop))
     score.swept |= _models_in_turn(score)
