@@ -1,9 +1,7 @@
 """Of two tables that travel together, only the one that reaches the split counts."""
 
 import pytest
-
-from leaklint.analysis import analyse
-from leaklint.documents.reading import read_document
+from flow.verdicts import reported_codes
 
 PROGRAM = """\
 import contextlib, copy, functools, operator, types
@@ -74,10 +72,7 @@ WAYS = [
 
 
 def leaks(way, taken, other):
-    source = PROGRAM.format(way=way.replace("TAKEN", taken).replace("OTHER", other))
-    analysis = analyse(read_document("train.py", source.encode()))
-    assert not analysis.problems
-    return [finding.code for finding in analysis.findings if finding.level != "note"]
+    return reported_codes(PROGRAM.format(way=way.replace("TAKEN", taken).replace("OTHER", other)))
 
 
 @pytest.mark.parametrize("way", WAYS)

@@ -1,9 +1,7 @@
 """However rows are divided, the same leaks are found."""
 
 import pytest
-
-from leaklint.analysis import analyse
-from leaklint.documents.reading import read_document
+from flow.verdicts import reported_codes
 
 PROGRAM = """\
 import math, random
@@ -81,10 +79,7 @@ SPLITS = [
 
 
 def leaks(split, before="", after=""):
-    source = PROGRAM.format(before=before, split=split, after=after)
-    analysis = analyse(read_document("train.py", source.encode()))
-    assert not analysis.problems
-    return [finding.code for finding in analysis.findings if finding.level != "note"]
+    return reported_codes(PROGRAM.format(before=before, split=split, after=after))
 
 
 @pytest.mark.parametrize("split", SPLITS)

@@ -43,8 +43,15 @@ def _hunks(label: str, before: str, after: str, context: int) -> Iterator[str]:
     if before == after:
         return
     old, new = ([line.removesuffix("\n") for line in split_lines(text)] for text in (before, after))
+    yield from readable_hunks(label, 1, old, new, context)
+
+
+def readable_hunks(
+    label: str, first_line: int, old: list[str], new: list[str], context: int
+) -> Iterator[str]:
+    """`first_line` is the number of the first of the `old` lines."""
     for group in difflib.SequenceMatcher(None, old, new).get_grouped_opcodes(context):
-        yield f"@@ {label}line {group[0][1] + 1} @@"
+        yield f"@@ {label}line {first_line + group[0][1]} @@"
         for change, old_start, old_end, new_start, new_end in group:
             yield from ((" " if change == "equal" else "-") + line for line in old[old_start:old_end])
             if change != "equal":

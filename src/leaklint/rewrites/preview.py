@@ -2,8 +2,8 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
 
+from leaklint.documents.diffs import readable_hunks
 from leaklint.documents.model import Cell, Document, Edit
 
 _NEAR = 12  # edits within this many lines are compared as one stretch, so that a move shows as its shortest
@@ -40,9 +40,4 @@ def _hunks(cell: Cell, edits: list[Edit], context: int) -> Iterator[str]:
     )
     old, new = (text.removesuffix("\n").split("\n") if text else [] for text in texts)
     label = "" if cell.number is None else f"cell {cell.number}, "
-    for group in SequenceMatcher(None, old, new).get_grouped_opcodes(context):
-        yield f"@@ {label}line {cell.first_line + first + group[0][1]} @@"
-        for change, old_start, old_end, new_start, new_end in group:
-            yield from ((" " if change == "equal" else "-") + line for line in old[old_start:old_end])
-            if change != "equal":
-                yield from ("+" + line for line in new[new_start:new_end])
+    return readable_hunks(label, cell.first_line + first, old, new, context)
