@@ -9,7 +9,7 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _AFFIX = r"(?:[xy]|df|data)?(?:{})(?:[xy]|s|df|data|set|loader|idx|dataset)?"
 _ROLES: dict[Hint, re.Pattern[str]] = {
     "validation": re.compile(
-        _AFFIX.format("val|vali|valid|validation|validate|validating|dev|eval|vld") + "|va|cv"
+        _AFFIX.format("val|vali|valid|validation|validate|validating|dev|eval|vld") + "|[xy]?va|[xy]v|cv"
     ),
     "test": re.compile(_AFFIX.format("test|testing|holdout|tst") + "|[xy]?te"),
     "train": re.compile(_AFFIX.format("train|training|trn") + "|[xy]?tr"),

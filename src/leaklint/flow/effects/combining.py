@@ -18,6 +18,13 @@ from leaklint.workflow.rows import Resampling, Rows
 
 
 def _parts(run: Run, call: Call) -> list[Data]:
+    parts = _given_parts(run, call)
+    if run.loops and _adds_figures_to_itself(run, parts):
+        return [part.marked(frozenset([run.loops[-1].gathered])) for part in parts]
+    return parts
+
+
+def _given_parts(run: Run, call: Call) -> list[Data]:
     first = call.first
     if isinstance(first, Dict):
         return [as_table(run, call.node, value) for value in first.values()]
@@ -38,10 +45,7 @@ def concatenate(run: Run, call: Call) -> Value:
     for part, key in zip(parts, texts_of(call.get(None, "keys")) or [], strict=False):
         if part.rows is not None:
             part.rows.given_hint = part.rows.given_hint or role_hint(key)
-    stacked = stack_rows(run, call, parts)
-    if run.loops and _adds_figures_to_itself(run, parts):
-        stacked.marks |= {run.loops[-1].gathered}
-    return stacked
+    return stack_rows(run, call, parts)
 
 
 def _adds_figures_to_itself(run: Run, parts: Sequence[Data]) -> bool:
@@ -50,8 +54,9 @@ def _adds_figures_to_itself(run: Run, parts: Sequence[Data]) -> bool:
     if not figures or any(part.rows and part.rows.source.kind != "made" for part in figures):
         return False
     match run.statement:
-        case ast.Assign([ast.Name(target)], value):
-            return any(isinstance(node, ast.Name) and node.id == target for node in ast.walk(value))
+        case ast.Assign([target], value):
+            alike = (node for node in ast.walk(value) if type(node) is type(target))
+            return ast.unparse(target) in map(ast.unparse, alike)
     return False
 
 

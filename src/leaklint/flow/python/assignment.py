@@ -41,7 +41,7 @@ def assign(run: Run, target: ast.expr, value: Value) -> None:
         for part, item in zip(target.elts, _unpack(run, target, value), strict=True):
             assign(run, part.value if isinstance(part, ast.Starred) else part, item)
     elif isinstance(target, ast.Attribute):
-        _set_attribute(run, target, run.evaluate(target.value), christened(run, target, target.attr, value))
+        set_attribute(run, target, run.evaluate(target.value), target.attr, value)
     elif isinstance(target, ast.Subscript):
         container, key, indexer = evaluate_subscript_parts(run, target)
         if isinstance(container, Data):
@@ -84,8 +84,8 @@ def _result_for(run: Run, result: Data, source: Data) -> Data:
     return Data(source.rows, lasting(source.every_mark) | run.fact(Unsure), Columns(complete=False))
 
 
-def _set_attribute(run: Run, node: ast.Attribute, owner: Value, value: Value) -> None:
-    name = node.attr
+def set_attribute(run: Run, node: ast.AST, owner: Value, name: str, value: Value) -> None:
+    value = christened(run, node, name, value)
     if isinstance(owner, Instance | Module):
         run.store(owner.scope, name, steered(run, value))
         owner.scope.written[name] = run.tick

@@ -7,7 +7,7 @@ import posixpath
 from typing import cast
 
 from leaklint.flow.effects import machines, statistics
-from leaklint.flow.python import containers
+from leaklint.flow.python import assignment, containers
 from leaklint.flow.python.containers import any_item, items_of
 from leaklint.flow.run import Run
 from leaklint.flow.tables import choices, indexing
@@ -255,9 +255,8 @@ def get_attribute(run: Run, call: Call) -> Value:
 
 
 def set_attribute(run: Run, call: Call) -> Value:
-    owner, name = call.first, text_of(call.get(1))
-    if isinstance(owner, Instance) and name is not None:
-        run.store(owner.scope, name, call.get(2) or NONE)
+    if (name := text_of(call.get(1))) is not None:
+        assignment.set_attribute(run, call.node, call.first, name, call.get(2) or NONE)
     return NONE
 
 
