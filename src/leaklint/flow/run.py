@@ -18,6 +18,7 @@ from leaklint.flow.values import (
     Call,
     Data,
     Dict,
+    Draws,
     Estimator,
     Function,
     Instance,
@@ -88,7 +89,7 @@ class Run(ABC):
         self.defers = False  # some value is one of several, or a column expression
 
         self.packages: set[str] = set()  # that the program imports
-        self.draws: dict[str, Iterator[Hashable]] = {}  # of the global random generators that have a seed
+        self.draws: dict[str, Draws] = {}  # of the global random generators that have a seed
         own_folder = os.path.dirname(os.path.abspath(cell.path))
         self.folder = WorkingFolder(own_folder, None, None)
         self.files = Scope()  # what the program saved, by path
@@ -139,6 +140,10 @@ class Run(ABC):
 
     def weighs_against_best(self) -> bool:
         """Whether, by its name, an operand of the present operation is the best figure so far."""
+        return False
+
+    def overwrites_receiver(self) -> bool:
+        """Whether the present statement assigns to the variable whose method is being called."""
         return False
 
     def provenance(self) -> Provenance | None:

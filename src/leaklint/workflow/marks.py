@@ -3,16 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from typing import Literal, TypeVar
+from itertools import count
+from operator import attrgetter
+from typing import Literal, Self, TypeVar
 
 from leaklint.workflow.rows import Hint, Rows
 from leaklint.workflow.site import Site
+
+_SERIALS = count()
+_AGE = attrgetter("site.tick", "serial")
 
 
 class Mark:
     """Something that shaped a value."""
 
     per_row = False  # describes each row's own value, so a statistic does not inherit it
+    serial: int  # orders the marks of one site, which a set holds in another order in each run
+
+    def __new__(cls, *_: object, **__: object) -> Self:
+        mark = object.__new__(cls)
+        mark.serial = next(_SERIALS)
+        return mark
 
     def __init__(self, site: Site) -> None:
         self.site = site
@@ -29,7 +40,7 @@ def of_kind(marks: Marks, kind: type[M]) -> list[M]:
         return []
     found = [mark for mark in marks if isinstance(mark, kind)]
     if len(found) > 1:
-        found.sort(key=lambda mark: mark.site.tick)
+        found.sort(key=_AGE)
     return found
 
 
@@ -101,6 +112,12 @@ class LearnedStatistic(Mark):
         self.rows = rows
         self.reads = reads  # names of the columns that went in, where they are literal
         self.purposes: set[Purpose] = set()
+
+    def taken_of(self, rows: Rows) -> LearnedStatistic:
+        """The same statistic, as other rows stand for those that it read."""
+        twin = LearnedStatistic(self.site, self.kind, rows, self.reads)
+        vars(twin).update(vars(self), rows=rows, serial=twin.serial)
+        return twin
 
     @property
     def prepares(self) -> bool:

@@ -100,8 +100,12 @@ class Site:
         return chain
 
     def excludes(self, other: Site) -> bool:
-        """Whether no run of the program reaches both."""
+        """Whether no path reaches both, within one round of the loops around them."""
         return contradicts(self.condition, other.condition)
+
+    def may_run_with(self, other: Site) -> bool:
+        """Whether one run of the program may reach both. Each round of a loop may take another arm."""
+        return not self.excludes(other) or not set(self.loops).isdisjoint(other.loops)
 
     def always_runs_before(self, other: Site) -> bool:
         """Whether every run that reaches the later site `other` has passed this one."""

@@ -126,11 +126,10 @@ def _beats_earlier_figure(run: Run, marks: Marks) -> bool:
 def _keeps_winner(marks: Marks, accesses: Accesses) -> bool:
     """`if score > best: best = score`, or one model's score against another's."""
     weighings = [each for each in of_kind(marks, Compared) if each.test == "order" and not each.with_literal]
-    weighs_two = bool(weighings)
     if (
         any(each.of_two_scores for each in weighings)
         and scores.what_varies(marks) == "model"
         and not has(marks, Selection)
     ):
         return True
-    return weighs_two if accesses.skips_round else not accesses.tested.isdisjoint(accesses.written)
+    return bool(weighings) and (accesses.skips_round or not accesses.tested.isdisjoint(accesses.written))

@@ -154,8 +154,8 @@ def drop(run: Run, call: Call) -> Value:
 
 
 def _weeds_out(run: Run, call: Call) -> bool:
-    """Whether the row of this round goes for good, as it does where the data decide that."""
-    return call.is_set("in_place") or bool(run.control or run.filtering)
+    """Whether the row of this round goes for good."""
+    return call.is_set("in_place") or run.overwrites_receiver()
 
 
 @effect("row_drops", "data other")

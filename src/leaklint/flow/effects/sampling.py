@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Hashable, Iterator
-
 from leaklint.flow.effects.catalogue import effect
 from leaklint.flow.effects.loading import generate
 from leaklint.flow.effects.splitting import countable, random_split, rows_to_split, seed_of
@@ -20,6 +17,7 @@ from leaklint.flow.values import (
     Const,
     Data,
     Dict,
+    Draws,
     Position,
     Positions,
     RandomGenerator,
@@ -45,13 +43,13 @@ def seed(run: Run, call: Call) -> Value:
         isinstance(given, Const) and given.value is None
     )
     if isinstance(own := call.get("generator"), RandomGenerator):
-        own.draws = _draws_from(given) if is_fixed else None
+        own.draws = Draws(symbol_of(given)) if is_fixed else None
         return own
     for name in call.entry.generators:
         if not is_fixed:
             run.draws.pop(name, None)
         else:
-            run.draws[name] = _draws_from(given)
+            run.draws[name] = Draws(symbol_of(given))
     return NONE
 
 
@@ -60,14 +58,8 @@ def make_generator(run: Run, call: Call) -> Value:
     modules = packages_that("generator_modules")
     generator = RandomGenerator(call.package if call.package in modules else modules[0])
     if (given := call.given("seed")) is not None:
-        generator.draws = _draws_from(given)
+        generator.draws = Draws(symbol_of(given))
     return generator
-
-
-def _draws_from(seed: Value) -> Iterator[Hashable]:
-    """A generator's first split is the one that its seed itself gives. Each later one is another."""
-    start = symbol_of(seed)
-    return itertools.chain([start], zip(itertools.repeat(start), itertools.count(1)))
 
 
 @effect("shuffles", "")

@@ -71,9 +71,9 @@ def _draw(run: Run, call: Call) -> Hashable:
     """The same for a split, which also moves on the seeded generator that it uses."""
     seed = call.given("seed")
     if isinstance(seed, RandomGenerator):
-        return next(seed.draws) if seed.draws else None
+        return seed.draws.take(run.condition) if seed.draws else None
     shared = [run.draws[name] for name in sorted(call.entry.generators) if name in run.draws]
-    return next(shared[0]) if seed is None and shared else symbol_of(seed)
+    return shared[0].take(run.condition) if seed is None and shared else symbol_of(seed)
 
 
 def random_split(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from copy import copy
 from functools import cache
 from typing import Literal
 
@@ -162,11 +161,7 @@ def _with_earlier_statistics(call: Call, grouped: Data, result: Data) -> Data:
     assert result.rows is not None and result.columns is not None and grouped.rows is not None
     rows, groups = grouped.rows, result.rows
 
-    @cache
-    def of_groups(statistic: LearnedStatistic) -> LearnedStatistic:
-        twin = copy(statistic)
-        twin.rows = groups
-        return twin
+    of_groups = cache(lambda statistic: statistic.taken_of(groups))
 
     def carried(marks: Marks) -> Marks:
         earlier = (each for each in of_kind(marks, LearnedStatistic) if each.prepares and not each.per_group)

@@ -77,10 +77,9 @@ def _accesses(node: ast.If) -> Accesses:
     return Accesses(_names_in(node.test), frozenset(map(_root, targets)) - {""}, skips_round)
 
 
-def _accesses_of_conditional(node: ast.IfExp, *, is_guard: bool) -> Accesses:
+def _accesses_of_conditional(node: ast.IfExp) -> Accesses:
     """It keeps the variables that its arms hand on, and not those that they only compute with."""
-    arms = () if is_guard else (node.body, node.orelse)
-    handed_on = (each for arm in arms for each in getattr(arm, "elts", [arm]))
+    handed_on = (each for arm in (node.body, node.orelse) for each in getattr(arm, "elts", [arm]))
     return Accesses(_names_in(node.test), frozenset(map(_root, handed_on)) - {""})
 
 
@@ -108,13 +107,10 @@ def evaluate_conditional(run: Walker, node: ast.IfExp) -> Value:
     is_of_row = isinstance(test, Data) and test.rows is not None and test.grain != "table"
     if isinstance(test, Data) and is_of_row and not holds_rows(result):
         return combine([test, operand(run, result)]).to(Table)
-    # `f1(y, hits) if hits.sum() > 0 else 0` only guards.
-    is_guard = all(each.with_literal for each in of_kind(marks_of(test), Compared))
-    accesses = partial(_accesses_of_conditional, node, is_guard=is_guard)
     with run.at(node.test):
-        control, filtering = control_dependence(run, test, accesses)
-    if is_guard:
-        return result.marked(control)
+        control, filtering = control_dependence(run, test, partial(_accesses_of_conditional, node))
+    if all(each.with_literal for each in of_kind(marks_of(test), Compared)):
+        return result.marked(control)  # `f1(y, hits) if hits.sum() > 0 else 0` only guards
     return result.marked(
         control.union(each for each in of_kind(filtering, Selection) if each.varied == "epoch")
     )

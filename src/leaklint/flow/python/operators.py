@@ -256,14 +256,20 @@ def _unary(run: Run, kind: ast.unaryop, value: Value) -> Value:
 
 
 def evaluate_comparison(run: Walker, node: ast.Compare) -> Value:
-    values = [run.evaluate(node.left), *map(run.evaluate, node.comparators)]
+    sides = [node.left, *node.comparators]
+    values, literals = [*map(run.evaluate, sides)], [*map(_is_literal, sides)]
     results = [
-        _operate(run, values[at : at + 2], partial(_compare, run, kind)) for at, kind in enumerate(node.ops)
+        _operate(run, values[at : at + 2], partial(_compare, run, kind, literals[at] or literals[at + 1]))
+        for at, kind in enumerate(node.ops)
     ]
     return results[0] if len(results) == 1 else _logical(run, results, stops_at=False)
 
 
-def _compare(run: Run, kind: ast.cmpop, left: Value, right: Value) -> Value:
+def _is_literal(node: ast.expr) -> bool:
+    return type(node.operand if type(node) is ast.UnaryOp else node) is ast.Constant
+
+
+def _compare(run: Run, kind: ast.cmpop, with_literal: bool, left: Value, right: Value) -> Value:
     comparison, fold = COMPARISONS[type(kind)]
     is_literal = isinstance(right, Const) or (isinstance(right, Seq) and isinstance(symbol_of(right), tuple))
     if isinstance(left, Const) and is_literal:
@@ -283,7 +289,6 @@ def _compare(run: Run, kind: ast.cmpop, left: Value, right: Value) -> Value:
         return _outcome(run, _is_member(left.value, right), comparison == "in", None).marked(chosen_by)
     if comparison == "!=" and isinstance(left, ColumnNames):
         return projection.drop_columns(left, right)
-    with_literal = any(isinstance(side, Const) and side.statement is run.statement for side in (left, right))
     return masks.compare(run, comparison, operand(run, left), operand(run, right), with_literal=with_literal)
 
 

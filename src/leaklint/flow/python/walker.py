@@ -58,6 +58,12 @@ class Walker(ProgramRun):
 
         return weighs_against_best(self.node, self.statement)
 
+    def overwrites_receiver(self) -> bool:
+        match self.statement, self.node:
+            case ast.Assign(targets), ast.Call(ast.Attribute(receiver)):
+                return self.cell.quotes(receiver) in map(self.cell.quotes, targets)
+        return False
+
     def first_part(self) -> Hint | None:
         from leaklint.flow.python.contexts import context_of
         from leaklint.flow.python.provenance import FirstNames

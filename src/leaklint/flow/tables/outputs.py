@@ -47,7 +47,7 @@ def meeting(operands: Sequence[Data]) -> Marks:
     computed = [data for data in operands if has(data.marks, Output)]
     if not computed or len(computed) == len(operands) or _is_verdict(computed[0]):
         return NO_MARKS
-    met = {data.rows for data in operands if data not in computed and _is_data(data)}
+    met = dict.fromkeys(data.rows for data in operands if data not in computed and _is_data(data))
     outputs = {each.prediction: each for data in computed for each in of_kind(data.marks, Output)}
     return frozenset(prediction.meeting(rows) for prediction in outputs for rows in met if rows)
 

@@ -38,7 +38,6 @@ from leaklint.workflow.marks import (
     without,
 )
 from leaklint.workflow.rows import Rows
-from leaklint.workflow.site import Site
 
 V = TypeVar("V", bound=Value)
 
@@ -237,20 +236,15 @@ def _has_rivals(scores: list[Score]) -> bool:
         rows = score.rows or score.labels.rows
         task = (frozenset(_literal(column_names(score.labels.marks))), rows and rows.source)
         first, earlier = contenders.setdefault(task, (score, models)) if models else (score, models)
-        if earlier != models and _may_both_run(first.site, score.site) and _may_both_exist(first, score):
+        if earlier != models and first.site.may_run_with(score.site) and _may_both_exist(first, score):
             return True
     return False
-
-
-def _may_both_run(one: Site, other: Site) -> bool:
-    """Each round of a loop may take another arm."""
-    return not one.excludes(other) or not set(one.loops).isdisjoint(other.loops)
 
 
 def _may_both_exist(one: Score, other: Score) -> bool:
     """Of the models that the arms of a branch fit, a run has only one."""
     pairs = [(a.site, b.site) for a in one.fits for b in other.fits if a is not b]
-    return not pairs or any(_may_both_run(*pair) for pair in pairs)
+    return not pairs or any(a.may_run_with(b) for a, b in pairs)
 
 
 def _contender(prediction: Prediction) -> object:

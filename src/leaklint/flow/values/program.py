@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
 from typing import Literal
 
 from leaklint.flow.libraries.entries import Entry
 from leaklint.flow.values.base import Value
 from leaklint.flow.values.calls import Call
 from leaklint.workflow.rows import Request, Rows
-from leaklint.workflow.site import Code, Node, Site
+from leaklint.workflow.site import Code, Node, PathCondition, Site, contradicts
 
 
 class Scope:
@@ -114,10 +114,25 @@ class LibraryObject(External):
     """Its methods are the functions that are listed under `name`. They get it in the role "self"."""
 
 
+class Draws:
+    """The splits that a generator has drawn since it got its seed."""
+
+    def __init__(self, seed: Hashable) -> None:
+        self._seed = seed
+        self._taken: list[tuple[PathCondition, int]] = []
+
+    def take(self, path: PathCondition) -> Hashable:
+        """Identifies the next split on this path. The first is the one that the seed itself gives."""
+        earlier = (number for other, number in reversed(self._taken) if not contradicts(other, path))
+        number = next(earlier, -1) + 1
+        self._taken.append((path, number))
+        return (self._seed, number) if number else self._seed
+
+
 class RandomGenerator(External):
     """Has the functions of the module `name` as its methods, and moves on with each draw."""
 
-    draws: Iterator[Hashable] | None = None  # what identifies each coming split; None without a seed
+    draws: Draws | None = None  # None without a seed
 
 
 class Module(Value):
