@@ -21,7 +21,7 @@ from properties.trees import assigned
 LOOKS = [
     "print({0})",
     "print('so far', {0}.shape, len({0}))",
-    "print(f'{{{0}.mean():.2f}} {{{0}.max()}}')",
+    "print(f'{{{0}.mean():.2f}} {{{0}.std()}}')",  # no maximum, which of scores is a pick
     "display({0}.describe())",
     "import matplotlib.pyplot as drawing; drawing.hist({0}); drawing.show()",
     "import matplotlib.pyplot as drawing; drawing.plot(({0} - {0}.mean()) / {0}.std())",

@@ -48,7 +48,8 @@ def share_through_self(tree, chance):
 
 def _move_into_class(tree, parts, names):
     """Each part becomes a method, and the methods are called in turn."""
-    owner, *calls = ast.parse("class Errand: pass\nthe_errand = Errand()").body
+    kind = "Chore" if "Errand" in defined(tree) else "Errand"  # another disguise may have made one
+    owner, *calls = ast.parse(f"class {kind}: pass\nthe_errand = {kind}()").body
     owner.body = []
     for part, name in zip(parts, names, strict=False):
         method, call = ast.parse(f"def {name}(self): pass\nthe_errand.{name}()").body

@@ -194,7 +194,9 @@ class Columns:
         schema = self.schema if self.schema is other.schema else Schema()
         both = replace(both, schema=schema, dropped=gone, complete=self.complete and other.complete)
         is_alike = (self.last, self.exhaustive) == (other.last, other.exhaustive)
-        return replace(both, last=self.last, exhaustive=self.exhaustive) if is_alike else both
+        both = replace(both, last=self.last, exhaustive=self.exhaustive) if is_alike else both
+        both.sliced = self.sliced if self.sliced == other.sliced else None
+        return both
 
 
 def some_columns(named: dict[str, Marks] | None = None) -> Columns:

@@ -195,17 +195,26 @@ def _merged_lists(
     first, marks = lists[0], NO_MARKS.union(*(each.marks for each in lists))
     if all(each.items is first.items for each in lists):
         return first.marked(marks)
-    born = min(each.born for each in lists)
+    born, are_exact = min(each.born for each in lists), all(each.exact for each in lists)
     items = [item for each in lists for item in each.items]
-    if not all(each.exact for each in lists):
-        return Seq(list(dict.fromkeys(items)), False, born).marked(marks)
-    if all(len(each.items) == len(first.items) for each in lists):
+    if are_exact and all(len(each.items) == len(first.items) for each in lists):
         merged = Seq(itemwise(run, options, [each.items for each in lists], depth, joiner), True, born)
         merged.fields = first.fields if all(each.fields == first.fields for each in lists) else ()
-        return merged.marked(marks)
-    if any(isinstance(item, Data | Estimator) for item in items):
+    elif are_exact and any(isinstance(item, Data | Estimator) for item in items):
         return None
-    return Seq(list(dict.fromkeys(items)), False, born).marked(marks)
+    elif all(len(each.items) == 1 for each in lists) and (
+        one := _merged(run, _firsts(options, lists), depth, joiner)
+    ):
+        merged = Seq([one], False, born)
+    else:
+        merged = Seq(list(dict.fromkeys(items)), False, born)
+    merged.part = first.part if all(each.part == first.part for each in lists) else None
+    merged.stride = first.stride if all(each.stride == first.stride for each in lists) else None
+    return merged.marked(marks)
+
+
+def _firsts(arms: Sequence[Option], lists: list[Seq]) -> list[Option]:
+    return [Option(arm.condition, each.items[0]) for arm, each in zip(arms, lists, strict=True)]
 
 
 def itemwise(

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
+
 from leaklint.flow.run import Run
 from leaklint.flow.values import (
     Const,
@@ -15,6 +17,7 @@ from leaklint.flow.values import (
     Opaque,
     Positions,
     Scalar,
+    Symbol,
     Table,
     Text,
     Transposed,
@@ -106,7 +109,7 @@ def merge_data(lead: Data, other: Data, rows: Rows | None) -> Data:
     """The marks and columns of both, on these rows."""
     merged = lead.copy()
     merged.rows, merged.estimator = rows, lead.estimator or other.estimator
-    merged.symbol = lead.symbol if lead.symbol == other.symbol else None
+    merged.symbol = _merge_symbols(lead.symbol, other.symbol)
     merged.dtype = lead.dtype if lead.dtype == other.dtype else None
     if isinstance(merged, Dataset):
         merged.labels = merged.labels.on(rows)
@@ -121,13 +124,25 @@ def merge_data(lead: Data, other: Data, rows: Rows | None) -> Data:
     if lead.columns is not None and other.columns is not None:
         merged.columns, merged.marks = lead.columns.either(other.columns), lead.marks | other.marks
     elif (
-        lead.columns is None and other.columns is None and (lead.origin is other.origin or other.rows is None)
+        lead.columns is None
+        and other.columns is None
+        and (_is_same_column(lead.origin, other.origin) or other.rows is None)
     ):
         merged.marks = lead.marks | other.marks
     else:
         merged.marks = without(lead.marks | other.every_mark, Origin)
         merged.columns, merged.origin = lead.columns and lead.columns.blur(), None
     return merged
+
+
+def _is_same_column(a: Origin | None, b: Origin | None) -> bool:
+    return a is b or (a is not None and b is not None and a.place is not None and a.place == b.place)
+
+
+def _merge_symbols(a: Hashable, b: Hashable) -> Hashable:
+    if a == b:
+        return a
+    return a.either(b) if isinstance(a, Symbol) and isinstance(b, Symbol) else None
 
 
 def _merge_layouts(a: Layout, b: Layout) -> Layout:

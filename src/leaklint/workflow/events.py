@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from leaklint.finding import Problem
 from leaklint.workflow.graph import DependenceGraph
-from leaklint.workflow.marks import NO_MARKS, LearnedStatistic, Loop, Mark, Marks, Origin
+from leaklint.workflow.marks import NO_MARKS, LearnedStatistic, Loop, Mark, Marks, Origin, of_kind
 from leaklint.workflow.rows import Hint, Rows
 from leaklint.workflow.site import Node, Site
 from leaklint.workflow.splits import RandomSplit
@@ -117,6 +117,12 @@ class Prediction(Mark):
         if rows not in self._met:
             self._met[rows] = Output(self.site, self, rows, meets_data=True)
         return self._met[rows]
+
+
+def only_prediction(marks: Marks) -> Prediction | None:
+    """The first among the marks, unless some path has another as well."""
+    found = of_kind(marks, Prediction)
+    return found[0] if found and all(found[0].site.excludes(each.site) for each in found[1:]) else None
 
 
 class Output(Mark):

@@ -21,6 +21,7 @@ from leaklint.flow.values import (
     Positions,
     Range,
     Scalar,
+    Scope,
     Seq,
     Text,
     Value,
@@ -37,10 +38,11 @@ DEEPEST_TUPLE, LONGEST_TUPLE = 3, 8  # of the tuples that a loop's variables are
 
 
 class Assigned(NamedTuple):
-    """A variable that the body of a loop assigns."""
+    """A variable or a field that the body of a loop assigns."""
 
     name: str
     counts: bool  # it is counted up or down
+    owner: Scope | None = None  # of a field
 
 
 def for_loop(
@@ -83,7 +85,7 @@ def for_loop(
                 bind(held.marked(loop.left_by))  # the variable keeps the candidate that was good enough
             if ended in ("break", "return", "raise"):
                 break
-    _show_in_next_round(run, carried)
+    _show_in_next_round(carried)
     run.rounds = outer[0]
     return ended if exact and ended in ("return", "raise") else None
 
@@ -106,7 +108,7 @@ def while_loop(
             )
             body()
             stop_training(run, marks_of(test()))
-    _show_in_next_round(run, carried)
+    _show_in_next_round(carried)
     run.control, run.filtering = outer
 
 
@@ -195,17 +197,18 @@ def _row_in(run: Run, cells: Seq) -> Data | None:
     return None
 
 
-def _forget_constants(run: Run, assigned: Iterable[Assigned], loop: Loop) -> list[Carried]:
+def _forget_constants(run: Run, assigned: Iterable[Assigned], loop: Loop) -> list[tuple[Scope, Carried]]:
     """One pass stands for every round, so a counter or a flag is not known to hold its first value."""
     carried = []
-    for name, counts in assigned:
-        value = run.scope.names.get(name)
+    for name, counts, owner in assigned:
+        scope = owner or run.scope
+        value = scope.names.get(name)
         held = in_any_round(value, loop, counts=counts) if isinstance(value, Const) else value
         if held is not None and not counts and _is_plain_number(value):
-            carried.append(Carried(loop.site, name))
-            held = held.marked(frozenset(carried[-1:]))
+            carried.append((scope, mark := Carried(loop.site, name)))
+            held = held.marked(frozenset([mark]))
         if held is not None and held is not value:
-            run.heap.store(run.scope, name, held)
+            run.heap.store(scope, name, held)
     return carried
 
 
@@ -216,10 +219,10 @@ def _is_plain_number(value: Value | None) -> bool:
     return type(value) is Scalar and not value.marks and value.symbol is None
 
 
-def _show_in_next_round(run: Run, carried: list[Carried]) -> None:
+def _show_in_next_round(carried: list[tuple[Scope, Carried]]) -> None:
     """A best score that is printed above the line that updates it is reported one round later."""
-    for each in carried:
-        if each.shown and (value := run.scope.names.get(each.name)):
+    for scope, each in carried:
+        if each.shown and (value := scope.names.get(each.name)):
             for selection in of_kind(marks_of(value), Selection):
                 selection.shown = selection.shown or each.shown
 

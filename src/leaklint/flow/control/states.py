@@ -76,7 +76,8 @@ def _joined_fits(
 ) -> FittedState:
     """A fit that may be switched on counts as on, so an arm that fitted nothing has no say."""
     joined = before.copy()
-    refitted = [pair for pair in states if (pair[1].learned, pair[1].fits) != (before.learned, before.fits)]
+    unchanged = before.learned, before.fits, before.results
+    refitted = [(path, each) for path, each in states if (each.learned, each.fits, each.results) != unchanged]
     joined.touched = max(state.touched for _, state in states)
     joined.name = before.name or min((state.name for _, state in states if state.name), default=None)
     if not refitted:

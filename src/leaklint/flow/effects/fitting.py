@@ -26,7 +26,7 @@ from leaklint.flow.values import (
     text_of,
     texts_of,
 )
-from leaklint.workflow.events import Fit, FitTrait, Input, Prediction
+from leaklint.workflow.events import Fit, FitTrait, Input, Prediction, only_prediction
 from leaklint.workflow.marks import (
     NO_MARKS,
     LearnedStatistic,
@@ -148,10 +148,10 @@ def _weighs_classes(weights: Value | None, labels: Data | None) -> bool:
 
 def _is_one_probability(features: Data) -> bool:
     """The output of one plain classifier."""
-    predictions = of_kind(features.marks, Prediction)
-    if len(predictions) != 1 or (fit := predictions[0].fit) is None:
+    prediction = only_prediction(features.marks)
+    if prediction is None or prediction.fit is None:
         return False
-    return not fit.traits & {"iterative", "unsupervised"} and not predictions[0].site.loops
+    return not prediction.fit.traits & {"iterative", "unsupervised"} and not prediction.site.loops
 
 
 def _built_in_statistics(model: Estimator) -> Marks:

@@ -39,7 +39,7 @@ from leaklint.flow.values import (
     text_of,
     texts_of,
 )
-from leaklint.workflow.events import Output, Prediction, Score, Selection, Shortlist
+from leaklint.workflow.events import Output, Prediction, Score, Selection, Shortlist, only_prediction
 from leaklint.workflow.marks import (
     NO_MARKS,
     Carried,
@@ -114,14 +114,10 @@ def _counts_gaps(call: Call, data: Data) -> bool:
 
 def _is_embedding(data: Data) -> bool:
     """One network's output, as against several models' predictions that are averaged."""
-    first, *others = of_kind(data.marks, Prediction)
-    is_network = first.fit is None or "iterative" in first.fit.traits
-    return (
-        is_network
-        and not first.site.loops
-        and data.is_table
-        and all(first.site.excludes(each.site) for each in others)
-    )
+    only = only_prediction(data.marks)
+    if only is None or only.site.loops or not data.is_table:
+        return False
+    return only.fit is None or "iterative" in only.fit.traits
 
 
 def summary(data: Data, statistic: LearnedStatistic) -> Summary:

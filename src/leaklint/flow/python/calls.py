@@ -66,8 +66,9 @@ def evaluate_call(run: Walker, node: ast.Call) -> Value:
             receiver = stand_in(run, run.cell.quotes(node).receiver)
         result = call_method(run, receiver, name, call)
     else:
-        name = getattr(callee, "id", "")
-        result = call_value(run, run.evaluate(callee), _arguments(run, node))
+        function = run.evaluate(callee)
+        name = function.name.rpartition(".")[2] if type(function) is External else getattr(callee, "id", "")
+        result = call_value(run, function, _arguments(run, node))
     if run.loops and speaks_of_training(name):
         run.loops[-1].counts_epochs = True
     if isinstance(result, Data) and result.rows and speaks_of_augmenting(name):

@@ -16,6 +16,7 @@ from leaklint.flow.effects.catalogue import call_as
 from leaklint.flow.names import counts_training, speaks_of_update
 from leaklint.flow.python.access import stored_in
 from leaklint.flow.python.assignment import assign
+from leaklint.flow.python.definitions import name_of
 from leaklint.flow.python.walker import Walker
 from leaklint.flow.run import Exit
 from leaklint.flow.tables import narrowing, projection
@@ -24,6 +25,7 @@ from leaklint.flow.values import (
     Const,
     Data,
     Dict,
+    Instance,
     Positions,
     Range,
     Scalar,
@@ -45,7 +47,7 @@ def execute_for(run: Walker, node: ast.For | ast.AsyncFor) -> Exit:
     iterable = run.evaluate(node.iter)
     with run.at(node.iter):
         bind, body = partial(assign, run, node.target), partial(run.execute, node.body)
-        assigned = _assigned(node.body)
+        assigned = _assigned(run, node.body)
         counts_epochs = isinstance(iterable, Range) and (
             _names_epochs(node.target, node.iter) or _runs_update(node)
         )
@@ -61,14 +63,19 @@ def execute_for(run: Walker, node: ast.For | ast.AsyncFor) -> Exit:
 
 def _names_epochs(*heading: ast.expr) -> bool:
     parts = (part for each in heading for part in nodes_in(each))
-    return any(counts_training(getattr(part, "id", None) or getattr(part, "attr", "")) for part in parts)
+    return any(counts_training(_last_name(part)) for part in parts)
 
 
 def _runs_update(loop: ast.For | ast.AsyncFor) -> bool:
     """`session.run(train_op)`, which may come after the first score of a round."""
     calls = (getattr(statement, "value", None) for statement in loop.body)
     firsts = (each.args[0] for each in calls if isinstance(each, ast.Call) and each.args)
-    return any(isinstance(each, ast.Name) and speaks_of_update(each.id) for each in firsts)
+    return any(speaks_of_update(_last_name(each)) for each in firsts)
+
+
+def _last_name(node: ast.AST) -> str:
+    """Of a variable or an attribute."""
+    return getattr(node, "id", None) or getattr(node, "attr", "")
 
 
 def _places_of_tables(run: Walker, counted: ast.expr) -> Seq | None:
@@ -83,9 +90,9 @@ def _places_of_tables(run: Walker, counted: ast.expr) -> Seq | None:
 
 def _names_columns(run: Walker, node: ast.For | ast.AsyncFor) -> bool:
     """`frame[f"mean_{size}"] = ...`."""
-    for statement in node.body:
-        match statement:
-            case ast.Assign([ast.Subscript(place, ast.JoinedStr() | ast.BinOp() | ast.Call())]):
+    for target, _ in _targets(node.body):
+        match target:
+            case ast.Subscript(place, ast.JoinedStr() | ast.BinOp() | ast.Call()):
                 frame = stored_in(run, place)
                 return isinstance(frame, Data) and frame.is_table and frame.columns is not None
     return False
@@ -97,7 +104,7 @@ def execute_while(run: Walker, node: ast.While) -> Exit:
             run,
             partial(run.evaluate, node.test),
             partial(run.execute, node.body),
-            _counted(node),
+            _assigned(run, node.body, counted_by=node.body),
             counts_epochs=_names_epochs(node.test),
         )
     run.execute(node.orelse)
@@ -106,35 +113,36 @@ def execute_while(run: Walker, node: ast.While) -> Exit:
 
 def adds_to_itself(target: ast.expr, value: ast.expr) -> bool:
     """`start = start + step`."""
-    match target, value:
-        case ast.Name(name), ast.BinOp(ast.Name(first), ast.Add()):
-            return name == first
-    return False
+    is_sum = isinstance(value, ast.BinOp) and isinstance(value.op, ast.Add)
+    return is_sum and bool(name := name_of(target)) and name == name_of(getattr(value, "left", value))
 
 
-def _counted(node: ast.While) -> Iterator[looping.Assigned]:
-    """A `while` loop has no counter but the one that its body adds to."""
-    steps = (each for each in node.body if isinstance(each, ast.Assign))
-    added = {
-        getattr(each.targets[0], "id", "") for each in steps if adds_to_itself(each.targets[0], each.value)
-    }
-    return (each._replace(counts=each.counts or each.name in added) for each in _assigned(node.body))
+def _assigned(
+    run: Walker, body: Sequence[ast.stmt], counted_by: Sequence[ast.stmt] = ()
+) -> Iterator[looping.Assigned]:
+    """A `while` loop has no counter but one that the statements `counted_by` add to."""
+    steps = (each for each in counted_by if isinstance(each, ast.Assign))
+    counters = {name_of(each.targets[0]) for each in steps if adds_to_itself(each.targets[0], each.value)}
+    for target, is_augmented in _targets(body):
+        counts = is_augmented or (bool(counters) and name_of(target) in counters)
+        if isinstance(target, ast.Name):
+            yield looping.Assigned(target.id, counts)
+        elif isinstance(target, ast.Attribute) and isinstance(
+            owner := stored_in(run, target.value), Instance
+        ):
+            yield looping.Assigned(target.attr, counts, owner.scope)
 
 
-def _assigned(body: Sequence[ast.stmt]) -> Iterator[looping.Assigned]:
+def _targets(body: Sequence[ast.stmt]) -> Iterator[tuple[ast.expr, bool]]:
+    """Each with whether its assignment is an augmented one."""
     for statement in body:
-        if isinstance(statement, ast.Assign | ast.AugAssign):
-            targets = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
-            parts = (
-                part
-                for target in targets
-                for part in (target.elts if isinstance(target, ast.Tuple) else [target])
-            )
-            counts = isinstance(statement, ast.AugAssign)
-            yield from (looping.Assigned(part.id, counts) for part in parts if isinstance(part, ast.Name))
+        if isinstance(statement, ast.AugAssign):
+            yield statement.target, True
+        elif isinstance(statement, ast.Assign):
+            for target in statement.targets:
+                yield from ((part, False) for part in getattr(target, "elts", [target]))
         elif isinstance(statement, ast.If | ast.For | ast.While | ast.With | ast.Try):
-            yield from _assigned(statement.body)
-            yield from _assigned(getattr(statement, "orelse", ()))
+            yield from _targets([*statement.body, *getattr(statement, "orelse", ())])
 
 
 def evaluate_comprehension(run: Walker, node: Comprehension) -> Value:

@@ -25,18 +25,19 @@ def explore(run: Walker, source: str) -> None:
     _run_scheduled(run)
     if run.packages.isdisjoint(telling_packages()) and not shows(source, "training", "splitting"):
         return
-    classes = [definition for definition in run.defined if isinstance(definition, Class)]
+    classes: list[Class] = []
     relevance = Relevance(run.scope.module)
     # Callers tend to stand below what they call, and reach it with better arguments.
     while run.defined:
         definition = run.defined.pop()
+        classes += [definition] if isinstance(definition, Class) else []
         if definition.node not in run.entered and (run.scope.module.stars or relevance.may_model(definition)):
             if isinstance(definition, Class):
                 _explore_class(run, definition)
             else:
                 _enter(run, definition)
             _run_scheduled(run)
-    for of in classes:
+    for of in reversed(classes):
         if of in run.instances:
             _explore_callbacks(run, run.instances[of])
 

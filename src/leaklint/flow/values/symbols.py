@@ -25,6 +25,15 @@ class Symbol:
         self.formula: tuple[Hashable, ...] = ()  # its operator and operands
         self.negates: Hashable = None  # the condition of which it is the opposite
 
+    def either(self, other: Symbol) -> Symbol:
+        """Another number, with what is true of both."""
+        both = Symbol(self.lengths & other.lengths)
+        both.is_share, both.is_fraction = (
+            self.is_share and other.is_share,
+            self.is_fraction and other.is_fraction,
+        )
+        return both
+
 
 class Symbols:
     """Gives equal formulas the same symbol."""
