@@ -13,11 +13,13 @@ from leaklint.rewrites.hoist.selector import TrainingRowsWriter, table_at
 from leaklint.rewrites.plans import division
 from leaklint.rewrites.rewrite import Unproven, require
 from leaklint.rewrites.syntax.editor import Editor
-from leaklint.rewrites.syntax.nodes import argument, method_name
+from leaklint.rewrites.syntax.nodes import argument, method_name, receiver
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.tables import facts
 from leaklint.rewrites.tables.holdout import counted_table, is_shuffled, labelled_table, splitting_call
 from leaklint.rewrites.tables.peers import peers_by_split
+from leaklint.rewrites.tables.sizes import later_code
+from leaklint.rewrites.traits import having
 from leaklint.workflow.splits import Cut, Split
 
 _MOST_PEERS = 8  # that are tried as the place for a split which all share
@@ -38,6 +40,10 @@ def selector_for(
     cut = division.outermost_cut(leak)
     split, node = cut.split, cut.split.site.node
     require(node in program, "the split stands in another file")
+    require(
+        not (split.shuffled and _is_displaced(program, leak, node)),
+        "whole rows are shifted on the way to the split",
+    )
     if isinstance(node, ast.Call) and (share := argument(node, None, "validation_split")):
         require(method_name(node) == "fit", "a generator divides the rows")
         _require_one_split(leak)
@@ -67,6 +73,16 @@ def selector_for(
         fixed = fixed_rows.SampledRows(editor, statement, cut)
     fixed.is_provisional = division.is_only_scored_within(program.analysis.workflow, cut)
     return fixed
+
+
+def _is_displaced(program: Program, leak: Leak, split: ast.AST) -> bool:
+    """A held-out place then holds the features of another row, which the step may learn from."""
+    moves = (
+        node for node in later_code(program, leak.site.node) if method_name(node) in having("move-values")
+    )
+    return any(
+        facts.has_columns(program, receiver(node)) and split in later_code(program, node) for node in moves
+    )
 
 
 def _require_one_split(leak: Leak) -> None:

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 
 from leaklint.rewrites.rewrite import Unproven
 from leaklint.rewrites.syntax.editor import Editor, substituted
-from leaklint.rewrites.syntax.nodes import operand, reads_in, root_name
+from leaklint.rewrites.syntax.nodes import reads_in, root_name
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.tables import facts
 from leaklint.rewrites.tables.columns import column_key
 from leaklint.rewrites.tables.facts import NamedTable, Order
 from leaklint.rewrites.tables.learners import learners_in
+from leaklint.rewrites.tables.picking import rows_at
 from leaklint.rewrites.traits import having
 
 
@@ -48,20 +49,12 @@ class TrainingRowsWriter(ABC):
     def by_position(self, table: ast.expr, text: str, rows: str) -> str:
         """`rows` is a slice, or the name of positions."""
         kind = facts.container(self.program, table)
-        if kind == "pandas":
-            return f"{operand(text)}.iloc[{rows}]"
-        if kind == "list" and ":" not in rows and not self.program.is_taken("row"):
-            return f"[{operand(text)}[row] for row in {rows}]"
-        if kind not in ("array", "matrix") and ":" not in rows:
-            return f"{self.editor.imported(ANY_INDEXER, self.statement)}({text}, {rows})"
         match table:
             case ast.Subscript(slice=ast.Tuple(elts=[first, ast.Slice() | ast.Constant()])):
-                if text == self.program.text(table) and column_key(self.program, table):
+                is_array = kind in ("array", "matrix") or (kind != "pandas" and ":" in rows)
+                if is_array and text == self.program.text(table) and column_key(self.program, table):
                     return substituted(self.program, table, {first: rows})
-        return f"{operand(text)}[{rows}]"
-
-
-ANY_INDEXER = "sklearn.utils._safe_indexing"  # documented, and what `train_test_split` itself uses
+        return rows_at(self.editor, kind, text, rows, self.statement)
 
 
 def table_at(program: Program, anchor: ast.stmt, near: ast.stmt, order: Order) -> NamedTable | None:

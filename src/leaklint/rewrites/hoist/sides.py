@@ -4,16 +4,16 @@ import ast
 import re
 from collections.abc import Callable
 
-from leaklint.rewrites.hoist.selector import ANY_INDEXER
 from leaklint.rewrites.rewrite import require
 from leaklint.rewrites.syntax.editor import Editor
 from leaklint.rewrites.syntax.lines import Lines
-from leaklint.rewrites.syntax.nodes import operand, reads_in
+from leaklint.rewrites.syntax.nodes import reads_in
 from leaklint.rewrites.syntax.passing import calls_of
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.syntax.values import parameter_of, runs_in_place
 from leaklint.rewrites.tables import facts
 from leaklint.rewrites.tables.holdout import strata
+from leaklint.rewrites.tables.picking import rows_at, rows_where
 
 # Writes one side of a table that is written as the text: the training side for 0.
 Side = Callable[[ast.expr, str, int], str]
@@ -30,10 +30,8 @@ def can_take_sides(program: Program, call: ast.Call) -> bool:
 
 def by_key(editor: Editor, keys: tuple[str, str], *, are_masks: bool = False) -> Side:
     def side(table: ast.expr, text: str, which: int) -> str:
-        kind = facts.container(editor.program, table)
-        if kind in (None, "list"):
-            return f"{editor.imported(ANY_INDEXER, table)}({text}, {keys[which]})"
-        return f"{operand(text)}{'.iloc' if kind == 'pandas' and not are_masks else ''}[{keys[which]}]"
+        pick = rows_where if are_masks else rows_at
+        return pick(editor, facts.container(editor.program, table), text, keys[which], table)
 
     return side
 

@@ -4,7 +4,6 @@ import ast
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 
-from leaklint.rewrites.hoist.selector import ANY_INDEXER
 from leaklint.rewrites.pipeline.chain import AliasChain, PipelineStep, route, steps_in_slice
 from leaklint.rewrites.pipeline.leftovers import Leftovers, is_spent
 from leaklint.rewrites.pipeline.moving import class_of, labels_before, step_name
@@ -12,7 +11,7 @@ from leaklint.rewrites.rewrite import require
 from leaklint.rewrites.syntax.concrete import LONGEST_LINE
 from leaklint.rewrites.syntax.editor import Editor
 from leaklint.rewrites.syntax.lines import Lines
-from leaklint.rewrites.syntax.nodes import as_operand, call_text, operand, reads_in
+from leaklint.rewrites.syntax.nodes import call_text, operand, reads_in
 from leaklint.rewrites.syntax.values import (
     backward_slice,
     bare,
@@ -23,6 +22,7 @@ from leaklint.rewrites.syntax.values import (
     same_value,
 )
 from leaklint.rewrites.tables.facts import container, words
+from leaklint.rewrites.tables.picking import rows_at
 from leaklint.rewrites.tables.vocabulary import COLUMN_WISE_STEPS
 from leaklint.rewrites.traits import having
 
@@ -135,9 +135,7 @@ class Use(ABC):
         if leftovers.is_provided(table):
             is_frame = self.steps[0].is_by_column or text != self.program.text(self.rows)
             form = "pandas" if is_frame else container(self.program, self.rows)
-        if form in (None, "list"):
-            return f"{self.editor.imported(ANY_INDEXER, at)}({text}, {positions})"
-        return f"{as_operand(table, text)}{'.iloc' if form == 'pandas' else ''}[{positions}]"
+        return rows_at(self.editor, form, text, positions, at)
 
     def restore_labels(self, leftovers: Leftovers, labels: ast.expr) -> None:
         """Puts the labels from before the sampler in place of its result."""
@@ -180,6 +178,9 @@ class PipelineUse(Use):
             text = leftovers.source(self.steps[0].rows, rows)
             if self.positions:
                 require(holds_at(self.program, self.positions, rows), "the positions have changed since")
+                is_indexed = container(self.program, self.steps[0].rows) not in (None, "list")
+                is_split = self.program.calls.unpacked(self.program.variables.definition(self.positions))
+                require(is_indexed or is_split, "the rows may be picked in a way that only arrays take")
                 text = self.picked(leftovers, self.steps[0].rows, self.positions.id, rows)
             self.editor.replace(rows, f"{operand(text)}.to_numpy()" if self.as_array else text)
             if labels:

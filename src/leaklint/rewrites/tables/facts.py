@@ -130,6 +130,8 @@ def has_columns(program: Program, node: ast.expr) -> bool:
 def container(program: Program, node: ast.expr) -> ContainerKind:
     if node in program and getattr(program.calls.resolved(node), "attr", "") in ("array", "index"):
         return "array"  # of pandas, but without `iloc`
+    if node in program and program.callee(program.calls.resolved(node)) == "range":
+        return "list"
     found = alignments(program, node)
     is_table = any(each.rows for each in observed(program, node))  # and so no list that was built row by row
     return None if is_table and not any(each.holders for each in found) else container_of(program, found)

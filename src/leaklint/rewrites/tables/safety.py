@@ -10,9 +10,14 @@ from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.tables import facts
 from leaklint.rewrites.tables import vocabulary as known
 from leaklint.rewrites.tables.assertions import is_asserted
-from leaklint.rewrites.tables.columns import grouped_table
+from leaklint.rewrites.tables.columns import column_key, grouped_table, literal_names
 from leaklint.rewrites.tables.learners import Learner
-from leaklint.rewrites.tables.scarcity import has_few_training_rows, has_many_components, has_rare_class
+from leaklint.rewrites.tables.scarcity import (
+    has_few_training_rows,
+    has_many_components,
+    has_rare_class,
+    is_classifier,
+)
 from leaklint.rewrites.tables.sizes import later_code
 from leaklint.rewrites.tables.steps import (
     constructor,
@@ -21,8 +26,9 @@ from leaklint.rewrites.tables.steps import (
     needs_positive_numbers,
     step_classes,
 )
-from leaklint.rewrites.tables.widths import counts_columns, fixes_width
+from leaklint.rewrites.tables.widths import counts_columns, fixes_width, names_picked_column
 from leaklint.rewrites.traits import having
+from leaklint.workflow.marks import LearnedStatistic, of_kind
 
 _EXTREMES = having("extremes")
 _SPREADS = _EXTREMES | having("spreads")
@@ -38,6 +44,10 @@ def require_safe(editor: Editor, learners: list[Learner]) -> None:
     for found in learners:
         require(not is_asserted(program, found.call), "the code asserts figures that would change")
         require(not has_few_training_rows(program), "only a handful of rows are trained on")
+        require(not _scales_classes(program, found), "the labels are scaled too, and then serve as classes")
+        require(
+            not _may_drop_named_column(program, found), "later code names a column that may not be picked"
+        )
         if found.kind == "statistic":
             is_limit = found.name in having("relate-columns") and _is_compared(program, found)
             require(not (is_limit and fixes_width(program, found.call)), _OTHER_COLUMNS)
@@ -59,6 +69,31 @@ def require_safe(editor: Editor, learners: list[Learner]) -> None:
     for divisor in divisors:
         editor.call_method(divisor, "replace(0, 1)")
     let_pass_new_rows(editor, [receiver(found.call) for found in learners if found.kind == "step"])
+
+
+def _kinds(program: Program, found: Learner) -> set[str]:
+    return step_classes(program, receiver(found.call)) if found.kind == "step" else {found.name}
+
+
+def _scales_classes(program: Program, found: Learner) -> bool:
+    """Scaled classes may be whole numbers only by the figures of all rows."""
+    key = column_key(program, found.data)
+    if key is not None and not literal_names(program, key):
+        return False  # the labels are only guessed to be among these columns
+    fits = (
+        fit
+        for fit in program.analysis.workflow.fits
+        for mark in of_kind(fit.labels.marks, LearnedStatistic)
+        if mark.site.node is found.call and (mark.kind == "scaling" or "scale" in mark.purposes)
+    )
+    return any(is_classifier(program, fit) for fit in fits) and not _kinds(program, found) & having(
+        "keep-flags"
+    )
+
+
+def _may_drop_named_column(program: Program, found: Learner) -> bool:
+    is_choice = _kinds(program, found) & (having("relate-columns") | having("pick-columns"))
+    return bool(is_choice) and names_picked_column(program, found.call)
 
 
 def _is_compared(program: Program, found: Learner) -> bool:

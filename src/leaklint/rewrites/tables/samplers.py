@@ -21,14 +21,14 @@ from leaklint.rewrites.tables import facts
 from leaklint.rewrites.tables.assertions import is_asserted
 from leaklint.rewrites.tables.columns import is_along_columns
 from leaklint.rewrites.tables.safety import avoid_arrow
-from leaklint.rewrites.tables.scarcity import has_rare_class, training_counts
-from leaklint.rewrites.tables.sizes import counts_rows, has_many_neighbours, largest_count, later_code
+from leaklint.rewrites.tables.scarcity import has_many_neighbours, has_rare_class, training_counts
+from leaklint.rewrites.tables.sizes import counts_rows, largest_count, later_code
 from leaklint.rewrites.tables.steps import constructor
 from leaklint.rewrites.tables.vocabulary import SAMPLING
 from leaklint.rewrites.traits import having
 from leaklint.workflow.graph import Index, Operation
 
-_MOST_NEIGHBOURS = 10
+_USUAL_NEIGHBOURS = range(3, 11)  # fewer are asked for only where a class has next to no rows
 
 
 def sampler_inputs(program: Program, call: ast.AST) -> list[ast.expr]:
@@ -53,7 +53,7 @@ def has_fixed_counts(program: Program, sampler: ast.Call) -> bool:
     wish = argument(sampler, None, "sampling_strategy", "ratio")
     neighbours = argument(sampler, None, "k_neighbors", "n_neighbors")
     made = backward_slice(program, wish) if wish else ()
-    is_counted = neighbours and not 0 < largest_count(program, neighbours) <= _MOST_NEIGHBOURS
+    is_counted = neighbours and largest_count(program, neighbours) not in _USUAL_NEIGHBOURS
     return bool(is_counted) or any(isinstance(node, ast.Dict | ast.DictComp) for node in made)
 
 
@@ -81,7 +81,9 @@ def prepare_sampler(editor: Editor, call: ast.AST) -> None:
 def _needs_every_class(program: Program, sampling: ast.AST, labels: ast.expr) -> bool:
     """To find neighbours in it, or to give it a column."""
     is_blind = not classes_in_slice(program, sampling).isdisjoint(having("repeat-rows"))
-    is_listed = not program.view(facts.words).isdisjoint(having("list-classes"))
+    words = program.view(facts.words)
+    is_listed = not words.isdisjoint(having("list-classes"))
+    is_listed |= any(word.startswith(tuple(having("need-every-class"))) for word in words)
     return (is_listed or not is_blind) and has_rare_class(program, labels)
 
 
@@ -105,7 +107,10 @@ def _is_set_by_hand(index: Index) -> bool:
 
 
 def _pairs_classes(program: Program, node: ast.AST) -> bool:
-    """`p[y_test == 1] - p[y_test == 0]` and `ones.sample(len(zeros))` need classes of one size."""
+    """`p[y_test == 1] - p[y_test == 0]` and `ones.sample(len(zeros))` need classes of one size.
+
+    So does code that pairs the rows of two halves.
+    """
 
     def one_class(part: ast.expr) -> str | None:
         test = getattr(program.variables.resolved(part), "slice", None)
@@ -120,13 +125,16 @@ def _pairs_classes(program: Program, node: ast.AST) -> bool:
     is_paired = isinstance(node, ast.BinOp | ast.Compare) or facts.called(program, node) in having(
         "pair-rows"
     )
-    return is_paired and len(set(map(one_class, facts.operands(node))) - {None}) > 1
+    given = [part for each in facts.operands(node) if is_paired for part in getattr(each, "values", [each])]
+    sides = {cut for each in given if facts.alignments(program, each) for cut in facts.cuts(program, each)}
+    are_halves = any(cut.opposite in sides and getattr(cut.split, "size", 0) == 0.5 for cut in sides)
+    return are_halves or len(set(map(one_class, given)) - {None}) > 1
 
 
 def require_free_size(program: Program, resampling: ast.AST) -> None:
     require(not counts_rows(program, resampling), "a number of rows is typed in")
     is_paired = any(_pairs_classes(program, node) for node in later_code(program, resampling))
-    require(not is_paired, "later code expects classes of one size")
+    require(not is_paired, "later code expects classes or sides of one size")
     fits = (node for node in later_code(program, resampling) if method_name(node) == "fit")
     is_crowded = program.view(training_counts) and any(has_many_neighbours(program, fit) for fit in fits)
     require(not is_crowded, "there may be fewer training rows than neighbours")

@@ -5,13 +5,11 @@ import ast
 from leaklint.rewrites.plans.slices import downstream
 from leaklint.rewrites.syntax.nodes import argument, is_constant, method_name
 from leaklint.rewrites.syntax.program import Program
-from leaklint.rewrites.syntax.values import backward_slice
 from leaklint.rewrites.tables import facts
 from leaklint.rewrites.traits import having
 
 _COUNT_ROWS = ("sklearn.model_selection.", "pandas.date_range")
 SMALL = 20  # rows that are looked at, as in `X_test[5]`, and that any side has
-_MOST_NEIGHBOURS = 60  # that a fold of a small data set, such as the irises, still has
 
 
 def later_code(program: Program, node: ast.AST) -> list[ast.AST]:
@@ -94,6 +92,8 @@ def _picks_of(program: Program, node: ast.AST) -> list[ast.expr | None]:
             value=ast.Attribute(value=table, attr="iloc" | "loc" | "at" | "iat") | table,
             slice=ast.Tuple(elts=[key, *_]) | key,
         ):
+            if isinstance(key, ast.Slice):  # one that starts beyond the test side's end is empty
+                return [key.lower] if any(cut.side for cut in facts.cuts(program, table)) else []
             return [key] if facts.alignments(program, table) else []
         case ast.Call() if method_name(node) == "sample" and argument(node, None, "replace") is None:
             is_side = any(cut.split.kind == "holdout" for cut in facts.cuts(program, node))
@@ -102,17 +102,3 @@ def _picks_of(program: Program, node: ast.AST) -> list[ast.expr | None]:
             is_limited = is_constant(argument(node, None, "replace"), False)
             return [argument(node, None, "size", "n_samples") or argument(node, 1)] if is_limited else []
     return []
-
-
-def has_many_neighbours(program: Program, model: ast.AST) -> bool:
-    """Whether a model may ask for more neighbours than a fold has rows."""
-    for call in backward_slice(program, model):
-        if isinstance(call, ast.Call) and program.callee(call).startswith("sklearn.neighbors.K"):
-            count = argument(call, 0, "n_neighbors")
-            made = backward_slice(program, count) if count else ()
-            is_counted = any(
-                program.callee(each) == "len" or getattr(each, "attr", "") == "shape" for each in made
-            )
-            if is_counted or largest_count(program, count) > _MOST_NEIGHBOURS:
-                return True
-    return False

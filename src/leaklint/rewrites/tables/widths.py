@@ -6,13 +6,15 @@ from collections.abc import Container
 from leaklint.rewrites.plans.slices import downstream, reached
 from leaklint.rewrites.syntax.nodes import argument, arguments, is_constant, method_name, receiver
 from leaklint.rewrites.syntax.program import Program
-from leaklint.rewrites.syntax.values import backward_slice, classes_in_slice
+from leaklint.rewrites.syntax.values import backward_slice, bare, classes_in_slice
 from leaklint.rewrites.tables import facts
 from leaklint.rewrites.tables.columns import column_key, drops_columns, literal_names
+from leaklint.rewrites.tables.holdout import is_holdout_call
 from leaklint.rewrites.tables.scarcity import rows_of, typed_rows
 from leaklint.rewrites.tables.sizes import largest_count, later_code, new_shape
 from leaklint.rewrites.traits import having
 from leaklint.workflow.graph import Operation
+from leaklint.workflow.marks import Origin, of_kind
 
 _NAMING = having("name-columns") | having("vocabularies")
 _MANY_WORDS = 1000
@@ -170,6 +172,49 @@ def _picks_columns(program: Program, step: ast.AST) -> bool:
             return True
     texts = {node.value for node in program.nodes if isinstance(node, ast.Constant)} - {""}
     return "OneHotEncoder" in classes_in_slice(program, step) and names_dummies(program, step, texts)
+
+
+def names_picked_column(program: Program, step: ast.AST) -> bool:
+    """Whether a feature is read by name from the columns that a step's scores pick."""
+    fits = program.analysis.workflow.fits
+    given = (
+        each
+        for node in program.nodes
+        if is_holdout_call(program, node)
+        for each in getattr(node, "args", [])[1:]
+    )
+    labels = {mark.name for fit in fits for mark in of_kind(fit.labels.marks, Origin)}
+    labels.update(*(_named(program, bare(program, program.variables.resolved(each))) for each in given))
+    later = set(later_code(program, step))
+    keys = ((node, _picked(program, node) or _given_names(program, node)) for node in later)
+    picks = (node for node, key in keys if key and not later.isdisjoint(backward_slice(program, key)))
+    below = {each for pick in picks if facts.alignments(program, pick) for each in later_code(program, pick)}
+    written = {
+        name for node in below for target in getattr(node, "targets", ()) for name in _named(program, target)
+    }
+    return any(_named(program, node) - labels - written for node in below)
+
+
+def _given_names(program: Program, node: ast.AST) -> ast.expr | None:
+    if isinstance(node, ast.Subscript) and facts.aligned(program, node, node.value):
+        return node.slice
+    is_frame = program.callee(node) == "pandas.DataFrame"
+    return argument(node, None, "columns") if is_frame and isinstance(node, ast.Call) else None
+
+
+def _named(program: Program, node: ast.AST) -> set[str]:
+    """The columns that a node names: in a table, or among figures for each column."""
+    if names := literal_names(program, _picked(program, node)):
+        return set(names)
+    name = getattr(node, "attr", None) or getattr(getattr(node, "slice", None), "value", None)
+    return {name} & program.view(_known_columns) if isinstance(name, str) else set()
+
+
+def _known_columns(program: Program) -> set[str]:
+    keys = (node for node in program.nodes if isinstance(node, ast.Subscript))
+    tables = (node for node in keys if facts.alignments(program, node.value))
+    written = {name for node in tables for name in _chosen_names(program, node) or ()}
+    return written | {each.column for seen in program.graph.values.values() for each in seen if each.column}
 
 
 def names_dummies(program: Program, step: ast.AST, columns: Container[object]) -> bool:

@@ -9,8 +9,8 @@ from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.syntax.values import backward_slice
 from leaklint.rewrites.tables import facts
 from leaklint.rewrites.tables.options import has_fixed_folds, has_per_row_option
-from leaklint.rewrites.tables.scarcity import has_many_components
-from leaklint.rewrites.tables.sizes import has_many_neighbours, has_typed_length
+from leaklint.rewrites.tables.scarcity import has_many_components, has_many_neighbours
+from leaklint.rewrites.tables.sizes import has_typed_length
 from leaklint.rewrites.tables.steps import spellings
 from leaklint.rewrites.tables.vocabulary import PREDICTING_STEPS, UNSEEN_CATEGORIES
 from leaklint.rewrites.traits import having

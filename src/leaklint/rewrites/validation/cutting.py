@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from leaklint.checks.leak import Leak
-from leaklint.rewrites.hoist.selector import ANY_INDEXER, tables_near
+from leaklint.rewrites.hoist.selector import tables_near
 from leaklint.rewrites.pipeline.chain import PipelineStep, route, steps_in_slice
 from leaklint.rewrites.pipeline.leftovers import Leftovers, is_spent
 from leaklint.rewrites.rewrite import Unproven, require
@@ -18,7 +18,6 @@ from leaklint.rewrites.syntax.nodes import (
     is_constant,
     method_name,
     names_in,
-    operand,
     receiver,
     same,
 )
@@ -27,8 +26,9 @@ from leaklint.rewrites.syntax.values import backward_slice, holds_at, same_value
 from leaklint.rewrites.tables import facts
 from leaklint.rewrites.tables.holdout import SPLITTER, is_holdout_call, is_shuffled, strata
 from leaklint.rewrites.tables.options import has_fixed_folds, has_per_row_option
+from leaklint.rewrites.tables.picking import rows_where
 from leaklint.rewrites.tables.samplers import prepare_sampler
-from leaklint.rewrites.tables.scarcity import has_many_components
+from leaklint.rewrites.tables.scarcity import has_many_components, require_common_classes
 from leaklint.rewrites.tables.steps import spellings
 from leaklint.rewrites.tables.strata import guarded_strata, has_two_classes
 from leaklint.rewrites.tables.vocabulary import PER_ROW_RESULTS
@@ -122,6 +122,8 @@ def cut_tables(editor: Editor, leak: Leak, at: ast.stmt, tables: list[ast.expr],
     for table in tables:
         _check_table(program, table, at)
         prepare_for_splitter(editor, table)
+    for labels in tables[inputs : inputs + 1]:
+        require_common_classes(program, labels)
     if steps := _from_sampler(program, tables):
         return _cut_before_sampler(editor, leak, at, tables, steps)
     texts = [*map(program.text, tables)]
@@ -289,11 +291,8 @@ def _by_value(
     rank = f"{column}.rank(method={program.quoted('dense')}, pct=True)"
     lines = [f"{mask} = ({rank} > {1 - VALIDATION_SHARE}).to_numpy()"]
     for position, (table, text) in enumerate(zip(tables, texts, strict=True)):
-        is_plain = facts.container(program, table) in ("pandas", "array", "matrix")
-        picks = (
-            f"{operand(text)}[{key}]" if is_plain else f"{editor.imported(ANY_INDEXER, at)}({text}, {key})"
-            for key in (f"~{mask}", mask)
-        )
+        kind = facts.container(program, table)
+        picks = (rows_where(editor, kind, text, key, at) for key in (f"~{mask}", mask))
         lines.append(f"{', '.join(names[2 * position : 2 * position + 2])} = {', '.join(picks)}")
     return lines
 

@@ -25,6 +25,7 @@ from leaklint.rewrites.syntax.nodes import (
 )
 from leaklint.rewrites.syntax.values import bare, holds_at, runs_in_place, same_value
 from leaklint.rewrites.tables import facts
+from leaklint.rewrites.tables.scarcity import require_common_classes
 from leaklint.rewrites.validation.cloning import check_foldable
 from leaklint.rewrites.validation.counterparts import prepare_for_splitter, recipe, rows_of, tables_at
 from leaklint.rewrites.validation.held_out import HeldOut
@@ -186,7 +187,13 @@ class Folds(StandIn):
 
     def _cross_validation(self, call: ast.Call, training: Training, estimator: str, at: ast.AST) -> str:
         editor, program, method = self.editor, self._program, str(method_name(call))
-        statement = program.statement(at)
+        statement, model = program.statement(at), receiver(call)
+        require_common_classes(program, training.labels)
+        changes = program.variables.variable(model.id, model).changes if isinstance(model, ast.Name) else []
+        is_reset = any(
+            program.position(training.fit) < program.position(each) < program.position(at) for each in changes
+        )
+        require(not is_reset, "the model's settings are changed after its fit")
         is_free = runs_in_place(program, at) and Lines(program, statement).starts_line
         room = statement if is_free and estimator.isidentifier() else None
         above = self._above_repeats(training.fit, call) if at is call and method != "score" else None

@@ -10,7 +10,7 @@ from leaklint.rewrites.syntax.editor import Editor
 from leaklint.rewrites.syntax.nodes import arguments, method_name
 from leaklint.rewrites.syntax.values import holds_at, same_value
 from leaklint.rewrites.tables import facts
-from leaklint.rewrites.tables.sizes import has_many_neighbours
+from leaklint.rewrites.tables.scarcity import has_many_neighbours
 from leaklint.rewrites.validation.counterparts import recipe, rows_of
 from leaklint.rewrites.validation.cutting import FEWER_ROWS, cut_tables, existing_table, fitted_tables
 from leaklint.rewrites.validation.held_out import HeldOut

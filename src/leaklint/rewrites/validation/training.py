@@ -24,7 +24,7 @@ from leaklint.rewrites.syntax.values import bare, holds_at, is_parameter
 from leaklint.rewrites.tables.facts import aligned, order_of, words
 from leaklint.rewrites.tables.holdout import is_holdout_call
 from leaklint.rewrites.tables.options import has_fixed_folds
-from leaklint.rewrites.tables.sizes import has_many_neighbours
+from leaklint.rewrites.tables.scarcity import has_many_neighbours
 from leaklint.rewrites.tables.vocabulary import PER_ROW_RESULTS
 from leaklint.rewrites.validation.counterparts import Table, recipe, tables_at
 from leaklint.workflow.evaluations import Evaluation
