@@ -1,7 +1,15 @@
 """Which learned statistics reach an evaluation, and whether they read its labels."""
 
 from leaklint.workflow.evaluations import Evaluation
-from leaklint.workflow.marks import MINOR_STATISTICS, LearnedStatistic, Marks, Picked, Turned, of_kind
+from leaklint.workflow.marks import (
+    MINOR_STATISTICS,
+    LearnedStatistic,
+    Marks,
+    Picked,
+    Scaled,
+    Turned,
+    of_kind,
+)
 from leaklint.workflow.roles import Roles
 from leaklint.workflow.rows import Rows, Source
 from leaklint.workflow.splits import Cut, GraphSplit, RandomSplit
@@ -50,7 +58,8 @@ def _is_segment(roles: Roles, evaluation: Evaluation, cut: Cut) -> bool:
 
 def saw_held_out_rows(statistic: LearnedStatistic, evaluation: Evaluation) -> bool:
     """Whether it surely learned from held-out rows, on a path that also reaches the fit and the score."""
-    if not _has_rows_of(statistic.rows, evaluation.held) or statistic.site.excludes(evaluation.site):
+    has_rows = _has_rows_of(statistic.rows, evaluation.held) or scaled_both_sides(statistic, evaluation)
+    if not has_rows or statistic.site.excludes(evaluation.site):
         return False
     if _were_cut_in_other_arms(statistic.rows, evaluation.held):
         return False
@@ -62,6 +71,23 @@ def saw_held_out_rows(statistic: LearnedStatistic, evaluation: Evaluation) -> bo
     uses = (evaluation.fit, evaluation.prediction)
     return not any(use and statistic.site.excludes(use.site) for use in uses) and not _stays_on_one_side(
         statistic, evaluation
+    )
+
+
+def scaled_both_sides(statistic: LearnedStatistic, evaluation: Evaluation) -> bool:
+    """It scaled the table that it learned from, and both sides were taken out of that by unknown means."""
+    seen, sides = statistic.rows, (evaluation.train_marks, evaluation.held_marks)
+    is_whole = seen.parent is None and seen.hint is None and seen.source.kind == "file"
+    # A frame may have been joined with a table that describes its keys.
+    if not is_whole or seen.source.site.loops or evaluation.fit is None or evaluation.fit.features.positions:
+        return False
+    scalings = [each for each in evaluation.marks_of_kind(Scaled) if each.statistic.rows is seen]
+    is_lost = seen.source not in evaluation.train.sources | evaluation.held.sources
+    return (
+        is_lost
+        and statistic.prepares
+        and bool(scalings)
+        and all(each.rows is seen and each in marks for each in scalings for marks in sides)
     )
 
 

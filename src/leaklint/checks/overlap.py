@@ -82,7 +82,7 @@ def _is_reported_as_held_out(roles: Roles, evaluation: Evaluation, fit: Fit) -> 
     if evaluation.score is None or (evaluation.score.monitors and not _is_only_result(roles, evaluation)):
         return False
     is_surrogate = has(fit.labels.marks, Prediction)  # it explains another model
-    if is_surrogate or _describes_each_part(roles, evaluation, fit):
+    if is_surrogate or _describes_each_part(roles, evaluation, fit) or _adapts_to_rows(roles, fit):
         return False
     if "unsupervised" in fit.traits or not _surely_uses_fit(roles, evaluation, fit):
         return False
@@ -95,6 +95,19 @@ def _describes_each_part(roles: Roles, evaluation: Evaluation, fit: Fit) -> bool
     is_own_call = fit.site.caller is not None and fit.site.caller is evaluation.site.caller is fit.made.caller
     twins = (each for each in same_code if each.made is not fit.made)
     return is_own_call and fit.rows is evaluation.held and any(each.rows.hint == "train" for each in twins)
+
+
+def _adapts_to_rows(roles: Roles, fit: Fit) -> bool:
+    """One gradient step reads these rows beside another data set, as domain adaptation reads its target's."""
+    same_step = (each for each in roles.workflow.fits if each.site.node is fit.site.node)
+    return {"iterative", "picks-columns"} <= fit.traits and any(
+        each.site.loops == fit.site.loops
+        and each.site.caller is fit.site.caller
+        and not each.site.excludes(fit.site)
+        and each.rows.source.kind == "file"
+        and each.rows.sources.isdisjoint(fit.rows.sources)
+        for each in same_step
+    )
 
 
 def _is_only_result(roles: Roles, evaluation: Evaluation) -> bool:

@@ -112,9 +112,7 @@ def _item_of_table(run: Run, table: Data) -> Value:
         return Position(None, table.marks)
     if isinstance(table, Categories):  # going through all of them reads no count
         counts = of_kind(table.marks, LearnedStatistic)
-        return Scalar(
-            frozenset(LearnedStatistic(each.site, "values", each.rows, each.reads) for each in counts)
-        )
+        return Scalar(frozenset(each.of_values() for each in counts))
     if iterates_names(table) and table.grain == "table":
         return Text(learned_by_names(table))
     if isinstance(table, Transposed) and table.grain == "table":

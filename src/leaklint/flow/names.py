@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import takewhile
 
 from leaklint.lazy import lazy_pattern
 from leaklint.workflow.rows import Alias, Hint, Holding, Rows
@@ -26,6 +27,7 @@ _ROLES = {
     ).union(_SHORT_ROLES[role])
     for role, stems in _ROLE_STEMS.items()
 }
+_OCCASION_WORDS = frozenset(("at", "upon", "under", "when"))
 _TIME_WORD = lazy_pattern(r"(date|time|datetime|timestamp|stamp|day|week|month|year|hour|period|ds|dt)s?")
 _SETTINGS_WORD = lazy_pattern(
     r"(conf|config|configuration|cfg|h?param|(hyper)?parameter|setting|option|opt|arg)s?"
@@ -91,12 +93,19 @@ def _words(name: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=4096)
 def role_hint(name: str) -> Hint | None:
-    """The one role that a name speaks of. `train_val` is training data; `val_test` is neither."""
+    """The one role that a name speaks of. `train_val` is training data; `val_test` is neither.
+
+    In `test_acc_at_best_val`, what follows `at` only says when the figure was taken.
+    """
     words = [word for word in _words(name) if word != "vals"]
-    roles = [role for role, spellings in _ROLES.items() if not spellings.isdisjoint(words)]
+    roles = _roles_among([*takewhile(lambda word: word not in _OCCASION_WORDS, words)]) or _roles_among(words)
     if roles == ["validation", "train"]:
         return "train"
     return roles[0] if len(roles) == 1 else None
+
+
+def _roles_among(words: list[str]) -> list[Hint]:
+    return [role for role, spellings in _ROLES.items() if not spellings.isdisjoint(words)]
 
 
 @lru_cache(maxsize=4096)
@@ -262,6 +271,14 @@ def _overruling(rows: Rows, name: str, hint: Hint) -> tuple[Hint, ...]:
     return ("train", "test") if may_be_value else ()
 
 
+def _only_trims_validation_rows(rows: Rows) -> bool:
+    """Their head is taken and their tail is not, as by a helper that cuts windows from any part."""
+    cut, parent = rows.last_cut, rows.parent
+    if cut is None or parent is None or (cut.split.kind, cut.side, parent.hint) != ("span", 0, "validation"):
+        return False
+    return not any(each.last_cut and each.last_cut.side for each in parent.children.values())
+
+
 def name_rows(rows: Rows, name: str, *, holds: Holding = "table", is_owner: bool = False) -> None:
     """Gives rows the name of a variable that holds them. `is_owner` is for the object that loaded them."""
     hint, known = role_hint(name), rows.name and role_hint(rows.name)
@@ -269,6 +286,7 @@ def name_rows(rows: Rows, name: str, *, holds: Holding = "table", is_owner: bool
     if name != "_":
         rows.add_alias(Alias(name, hint, holds))
     divides = rows.parent is None or (rows.last_cut is not None and rows.last_cut.split.kind != "clean")
+    divides = divides and not (hint == "test" and _only_trims_validation_rows(rows))
     is_first = rows.name is None or (not known and (is_owner or bool(rows.requests)))
     # `val` is as often short for a value, and `test_index` is only what the manual calls a fold.
     is_clearer = (rows.hint is None or (rows.named_by_index and hint == "validation")) and name != "val"

@@ -296,6 +296,7 @@ class Workflow:
         self.handoffs: list[Handoff] = []
         self.named_sets: list[Handoff] = []  # those of tables that are named for a role
         self.validation_named: set[Literal["rows", "figures"]] = set()  # what goes by such a name
+        self.loads_test_file = False
         self.saves: list[Save] = []
         self.groupings: list[Grouping] = []
         self.uncalled: set[Node] = set()  # the functions that were interpreted on unknown arguments

@@ -113,6 +113,10 @@ class LearnedStatistic(Mark):
         self.reads = reads  # names of the columns that went in, where they are literal
         self.purposes: set[Purpose] = set()
 
+    def of_values(self) -> LearnedStatistic:
+        """What is left of it where only its keys are used."""
+        return LearnedStatistic(self.site, "values", self.rows, self.reads)
+
     def taken_of(self, rows: Rows) -> LearnedStatistic:
         """The same statistic, as other rows stand for those that it read."""
         twin = LearnedStatistic(self.site, self.kind, rows, self.reads)
@@ -151,9 +155,10 @@ class Origin(Fact):
 class Scaled(Fact):
     """Put on another scale by a learned step."""
 
-    def __init__(self, site: Site, statistic: LearnedStatistic) -> None:
+    def __init__(self, site: Site, statistic: LearnedStatistic, rows: Rows | None) -> None:
         self.site = site
         self.statistic = statistic
+        self.rows = rows  # to which the step was applied
 
 
 class Lagged(Fact):
@@ -273,6 +278,7 @@ class Compared(Fact):
     """The outcome of comparing a score."""
 
     of_two_scores = False
+    weighed: Marks = NO_MARKS  # of the two sides
 
     def __init__(self, site: Site, test: Literal["order", "equal", "other"], with_literal: bool) -> None:
         self.site = site

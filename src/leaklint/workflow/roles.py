@@ -212,7 +212,7 @@ class Roles:
             outer = [
                 cut for cut in evaluation.split.parent.cuts if cut.split.kind == "holdout" and cut.side == 0
             ]
-            if any(cut in seen.cuts for cut in outer):
+            if any(cut in seen.cuts for cut in outer) or self._leaves_test_file_for_later(seen):
                 return True
         for other in () if self._meets_every_result(seen) else self._other_results(evaluation):
             if seen.overlaps(other.held) or (evaluation.held.hint, other.held.hint) == ("test", "validation"):
@@ -229,6 +229,11 @@ class Roles:
                 return True
         return False
 
+    def _leaves_test_file_for_later(self, seen: Rows) -> bool:
+        """The program loads it beside these training rows, and another program scores it."""
+        is_unused = all(each.score and each.score.monitors and each.split for each in self.held_out)
+        return self.workflow.loads_test_file and is_unused and seen.hint == "train" and seen.parent is None
+
     def is_test(self, evaluation: Evaluation, tick: int) -> bool:
         """Whether a choice that is made at `tick` on this evaluation's rows spoils the final score."""
         held = evaluation.held
@@ -237,7 +242,9 @@ class Roles:
         if held.source.is_for_fitting or _is_cut_from_given_training_rows(held):
             return False  # its caller has kept the test rows
         if _is_fold(evaluation) or held.hint in ("validation", "train"):
-            return held.hint == "validation" and self._is_drawn_from_test_rows(evaluation, tick)
+            return held.hint == "validation" and (
+                self._is_drawn_from_test_rows(evaluation, tick) or self._is_scored_as_test(evaluation, tick)
+            )
         if evaluation.score and evaluation.score.is_implied and held.hint != "test":
             return False  # the final score may be as hard to recognise as this one
         own = [other.site.tick for other in self.reported if not apart(other.held, held)]
@@ -257,7 +264,12 @@ class Roles:
 
     def _is_drawn_from_test_rows(self, evaluation: Evaluation, tick: int) -> bool:
         """Whether the same model is scored, later or as it trains, on test rows that include these."""
-        tested = (each for each in self.reported if each.held.hint == "test")
+        other_sides = {cut.opposite for cut in evaluation.held.cuts}
+        tested = (
+            each
+            for each in self.reported
+            if each.held.hint == "test" and other_sides.isdisjoint(each.held.cuts)
+        )
         finals = (
             each for each in tested if each.site.tick > tick or any(loop.trains for loop in each.site.loops)
         )
@@ -265,6 +277,29 @@ class Roles:
             each.fit and each.fit.made is evaluation.fit.made and _whole(each.held).contains(evaluation.held)
             for each in finals
         )
+
+    def _is_scored_as_test(self, evaluation: Evaluation, tick: int) -> bool:
+        """The rows go by a test name too, no other rows do, and they give a score once training has ended."""
+        if (
+            _is_fold(evaluation)
+            or not evaluation.held.is_also_called("test")
+            or evaluation.prediction is None
+        ):
+            return False
+        rounds = {loop for loop in evaluation.site.loops if loop.trains}
+        later = [each for each in self.held_out if each.site.tick > tick and each.prediction]
+        finals = [
+            each.prediction.site
+            for each in later
+            if each.score
+            and each.prediction
+            and each.held.same_as(evaluation.held)
+            and not rounds <= set(each.prediction.site.loops)
+        ]
+        others = [
+            each.prediction.site for each in later if each.prediction and apart(each.held, evaluation.held)
+        ]
+        return any(all(map(final.excludes, others)) for final in finals) and not self.has_unlabelled_rows
 
     def _loaded_again(self, rows: Rows) -> list[Evaluation]:
         """The evaluations on the same part of a data set, which an equal call loaded once more."""
@@ -279,7 +314,7 @@ class Roles:
         """A fold that the author calls test, where nothing else is held out."""
         if not _is_fold(evaluation) or evaluation.held.hint != "test":
             return False
-        others = (each for each in self.held_sets if not _is_fold(each))
+        others = (each for each in self.held_sets if not _is_fold(each) and (each.prediction or each.split))
         return not any(apart(each.held, evaluation.held) for each in others)
 
     def judging(self, selection: Selection) -> list[Evaluation]:

@@ -86,6 +86,7 @@ class Rows:
         "aliases",
         "children",
         "given_hint",
+        "hint_of_parts",
         "hinted_by",
         "last_cut",
         "name",
@@ -117,6 +118,7 @@ class Rows:
         self.aliases: tuple[Alias, ...] = ()
         self.named_by_index = False  # then a table's name is still welcome
         self.given_hint: Hint | None = None
+        self.hint_of_parts: Hint | None = None  # of joined rows that only repeat some of the first part
         self.hinted_by: object = None  # the class of the data set whose name gave that hint
         self.yields_to: tuple[Hint, ...] = ()  # the roles by which a later name overrules that hint
         self.requests: frozenset[Request] = frozenset()
@@ -138,6 +140,7 @@ class Rows:
             paths = tuple(dict.fromkeys(path for part in parts for path in part.paths))[:MOST_PATHS]
             joined = cls(paths, None, frozenset().union(*(part.resamplings for part in parts)))
             joined.parts = key
+            joined.hint_of_parts = key[0].hint if all(map(key[0].contains, key[1:])) else None
             parts[0].children[key] = joined
         return parts[0].children[key]
 
@@ -218,8 +221,8 @@ class Rows:
         set_aside = False
         rows: Rows | None = self
         while rows is not None:
-            if rows.given_hint is not None:
-                return None if set_aside and rows.given_hint == "train" else rows.given_hint
+            if hint := rows.given_hint or rows.hint_of_parts:
+                return None if set_aside and hint == "train" else hint
             cut, rows = rows.last_cut, rows.parent
             set_aside |= cut is not None and cut.side > 0 and cut.split.kind in ("holdout", "folds", "span")
         return None
@@ -230,6 +233,10 @@ class Rows:
         )
         if is_welcome and all(each.text != alias.text for each in self.aliases):
             self.aliases += (alias,)
+
+    def is_also_called(self, part: Hint) -> bool:
+        """Whether some variable that holds them whole is named for that part."""
+        return any(each.part == part and each.holds == "table" for each in self.aliases)
 
     @property
     def best_alias(self) -> Alias | None:

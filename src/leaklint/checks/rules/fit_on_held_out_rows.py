@@ -8,6 +8,7 @@ from leaklint.checks.exposure import (
     includes_source,
     only_defines_classes,
     saw_held_out_rows,
+    scaled_both_sides,
     statistics_reaching,
 )
 from leaklint.checks.leak import Leak
@@ -130,6 +131,8 @@ def _counts_results(roles: Roles, statistic: LearnedStatistic) -> bool:
 
 
 def _code(statistic: LearnedStatistic, evaluation: Evaluation) -> str:
+    if scaled_both_sides(statistic, evaluation):
+        return "LL101"
     if _joins_train_and_test(statistic.rows):
         return "LL102"
     if not (

@@ -32,7 +32,9 @@ def _missing_scaling(scaled: Marks, plain: Marks) -> Scaled | None:
         return None
     by_fixed_numbers = has(plain, Rescaled) and not has(scaled, Rescaled)
     by_same_statistic = any(scaling.statistic in plain for scaling in scalings)
-    return None if by_fixed_numbers or by_same_statistic else scalings[0]
+    rescaling = {each.site.node for each in of_kind(plain, Rescaled)}
+    by_same_code = any(scaling.site.node in rescaling for scaling in scalings)
+    return None if by_fixed_numbers or by_same_statistic or by_same_code else scalings[0]
 
 
 def _knows_both_inputs(evaluation: Evaluation, fit: Fit, prediction: Prediction) -> bool:

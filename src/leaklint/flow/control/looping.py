@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from leaklint.flow import containers
 from leaklint.flow.control.branching import truth_of
-from leaklint.flow.control.selections import control_dependence
+from leaklint.flow.control.selections import control_dependence, settle_picks
 from leaklint.flow.joining import differ
 from leaklint.flow.run import Exit, Run
 from leaklint.flow.tables.conversion import all_rounds, part_of_round
@@ -86,6 +86,7 @@ def for_loop(
             if ended in ("break", "return", "raise"):
                 break
     _show_in_next_round(carried)
+    settle_picks(run, loop)
     run.rounds = outer[0]
     return ended if exact and ended in ("return", "raise") else None
 

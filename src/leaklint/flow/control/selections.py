@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from leaklint.flow.names import role_hint, speaks_of_metric
+from leaklint.flow.names import is_clear_role, role_hint, speaks_of_metric
 from leaklint.flow.run import Run
 from leaklint.flow.tables import outputs, scores
 from leaklint.flow.values import Data, Scalar, Value, marks_of
 from leaklint.workflow.events import Prediction, Score, Selection, Threshold
-from leaklint.workflow.marks import NO_MARKS, Compared, LearnedStatistic, Marks, Origin, has, of_kind
+from leaklint.workflow.marks import NO_MARKS, Compared, LearnedStatistic, Loop, Marks, Origin, has, of_kind
 from leaklint.workflow.site import Site
 
 
@@ -51,7 +51,12 @@ def control_dependence(run: Run, test: Value, accesses: Callable[[], Accesses] =
     if "order" not in tests:
         # `score == best` finds the winner of an earlier selection; any other test of a score is a guard.
         return Dependence(control, frozenset(of_kind(marks, Selection) if "equal" in tests else ()))
-    return _comparing_scores(run, marks, control, accesses)
+    weighings = [each for each in of_kind(marks, Compared) if each.test == "order" and not each.with_literal]
+    if len({scores.parts_scored(each.weighed) for each in weighings}) < 2:
+        return _comparing_scores(run, marks, control, accesses)
+    # `val > best_val or test > best_test`: each set has its own say.
+    made = [_comparing_scores(run, each.weighed | {each}, control, accesses) for each in weighings]
+    return Dependence(*(NO_MARKS.union(*kinds) for kinds in zip(*made, strict=True)))
 
 
 def _is_running_total(run: Run, statistic: LearnedStatistic) -> bool:
@@ -74,7 +79,7 @@ def _comparing_scores(run: Run, marks: Marks, control: Marks, accesses: Callable
     if not decides and varied != "threshold" and (varied != "epoch" or _is_of_batch(run)):
         return Dependence(control)
     made = scores.record_selection(run, varied, of_kind(marks, Score))
-    parts = {role_hint(name) for name in accessed.tested if speaks_of_metric(name)}
+    parts = {role_hint(name) for name in accessed.tested if speaks_of_metric(name) and is_clear_role(name)}
     made.is_called_validation = parts - {None} == {"validation"}
     if made.is_called_validation and any(each.rows and each.rows.hint == "test" for each in made.scores):
         made.is_named_validation = run.first_part() == "validation"
@@ -102,6 +107,25 @@ def _before_first_step(run: Run, marks: Marks, accesses: Callable[[], Accesses])
     selection = Selection(run.site(), "epoch", figures)
     run.awaiting_training.append(selection)
     return frozenset([selection])
+
+
+def settle_picks(run: Run, loop: Loop) -> None:
+    """A loop that trained nothing in sight has ended. Keeping the best score on fixed rows was a pick."""
+    for selection in run.awaiting_training:
+        if selection.site.loops[-1] is loop and all(
+            _is_on_fixed_rows(each, loop) for each in selection.scores
+        ):
+            selection.varied = "setting"
+            run.workflow.selections.append(selection)
+
+
+def _is_on_fixed_rows(score: Score, loop: Loop) -> bool:
+    """Each round has other predictions for the same labels, and no one model is given other inputs."""
+    rows = score.labels.rows
+    if rows is None or not score.metric or score.predictions or loop in score.labels.marks:
+        return False
+    sites = (rows.source.site, *(cut.split.site for cut in rows.cuts))
+    return not (loop.over_rows or loop.over_folds or any(loop in site.loops for site in sites))
 
 
 def _is_of_batch(run: Run) -> bool:

@@ -28,6 +28,7 @@ from leaklint.workflow.marks import (
     Calendar,
     Dated,
     LearnedStatistic,
+    Mark,
     Origin,
     has,
     lasting,
@@ -103,11 +104,19 @@ def index(run: Run, call: Call) -> Value:
     # A generated table that is filled or scaled afterwards still has rows of data.
     learned = (each for each in of_kind(data.marks, LearnedStatistic) if each.site.tick < made)
     is_of_figures = kind == "aggregate" or (kind == "made" and any(learned))
+    if kind == "aggregate" and data.rows and not data.rows.cuts and data.layout.order is None:
+        return Scalar(frozenset(map(_as_inventory, lasting(data.marks))))
     if data.rows is None or is_of_figures or has(data.marks, (Ranking, Score)):
         return Scalar(lasting(data.every_mark if data.columns is None else data.marks))
     labels = Positions(data.rows)
     labels.layout, labels.symbol = data.layout._replace(container="unknown"), ("index", data.rows.source)
     return labels
+
+
+def _as_inventory(mark: Mark) -> Mark:
+    """The keys of all groups, in their own order, show only which groups exist."""
+    is_of_groups = isinstance(mark, LearnedStatistic) and mark.per_group
+    return mark.of_values() if isinstance(mark, LearnedStatistic) and is_of_groups else mark
 
 
 @effect("indexers")

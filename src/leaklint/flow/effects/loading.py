@@ -129,6 +129,7 @@ def load_from_object(run: Run, call: Call) -> Value:
 def _rows_of_file(run: Run, call: Call, path: Value | None) -> Rows:
     rows = run.new_rows("file")
     site, rows.given_hint = rows.source.site, _hint_of(call, path)
+    run.workflow.loads_test_file |= rows.given_hint == "test"
     name = (text_of(path) or "").replace("\\", "/").rpartition("/")[2]
     rows.source.file = name if FILE_NAME.fullmatch(name) else None
     if (request := request_of(call.name, call)) and request.part == rows.given_hint:

@@ -300,10 +300,17 @@ def extreme_of_several(run: Run, call: Call) -> Value:
         return reshaping.mix(run, call)
     if any(isinstance(value, Const) and value.statement is run.statement for value in call.args):
         return Scalar(marks)
+    if "minimum" in call.traits and all(map(_is_on_curve, call.args)):
+        return Scalar(scores.settle(marks))  # the top of `min(precision, recall)` is the break-even point
     of_rounds = marks.union(loop.gathered for loop in scores.loops_of_best(run, marks))
     return Scalar(
         scores.select_best(run, of_rounds, end_taken(call)) if scores.what_varies(of_rounds) else marks
     )
+
+
+def _is_on_curve(value: Value) -> bool:
+    is_of_curve = any(each.series == "threshold" for each in of_kind(value.marks, Score))
+    return is_of_curve and not has(value.marks, Carried)
 
 
 def _running_extreme(run: Run, call: Call) -> Data | None:

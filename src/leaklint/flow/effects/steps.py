@@ -175,7 +175,7 @@ def _transformed(run: Run, step: Estimator, data: Data, learned: Marks) -> Data:
     )
     scalings = [each for each in of_kind(learned, LearnedStatistic) if each.kind == "scaling"]
     if scalings and step.kind != "selectors":
-        result.marks |= {Scaled(run.site(), each) for each in scalings}
+        result.marks |= {Scaled(run.site(), each, data.rows) for each in scalings}
         result.dtype = "number"
     if step.kind not in KEEPS_COLUMNS:
         result.columns, result.origin = data.columns and data.columns.blur(), None

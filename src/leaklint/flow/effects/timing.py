@@ -204,7 +204,8 @@ def reduce_window(run: Run, call: Call) -> Value:
 def smooth(run: Run, call: Call) -> Value:
     """A filter that reads both sides of each value. On a table of signals, it works within each."""
     data = subject(run, call)
-    is_down_rows = not is_row_wise(call, data) if axis_of(call) else is_one_column(data)
+    is_series = data.origin is not None and data.rows is not None and data.rows.source.timed
+    is_down_rows = not is_row_wise(call, data) if axis_of(call) else is_series or is_one_column(data)
     return reading_later(run, data) if is_down_rows else reshaping.pass_through(run, call)
 
 

@@ -21,7 +21,9 @@ def learn_and_apply(run: Run, data: Data, kind: StatisticKind) -> Data:
     if not data.is_table or has(data.marks, Score):
         return data.derive()
     statistic, result = learn(run, kind, data), data.ungrouped()
-    result.marks |= {statistic, Scaled(statistic.site, statistic)} if kind == "scaling" else {statistic}
+    result.marks |= (
+        {statistic, Scaled(statistic.site, statistic, data.rows)} if kind == "scaling" else {statistic}
+    )
     result.dtype = "number" if kind == "scaling" else None
     return result
 

@@ -197,7 +197,7 @@ def _as_sample(value: Value) -> Dict | None:
 def _from_list(run: Run, seq: Seq) -> Data:
     records = [record for item in seq.items if (record := as_record(item) or _as_sample(item))]
     if records and len(records) == len(seq.items):
-        return _from_records(run, records).derive(seq.marks)
+        return _from_records(run, records, seq).derive(seq.marks)
     items = [representative(run, item) if isinstance(item, Alternatives) else item for item in seq.items]
     parts = [_collected(run, seq, leaf) for leaf in leaves(items) if isinstance(leaf, Data)]
     tables = [part for part in parts if part.rows is not None]
@@ -311,7 +311,7 @@ def _samples_in(run: Run, seq: Seq, sample: Rows) -> Rows:
     return rows.resampled(Resampling(seq.copied_at, rows, True, frozenset())) if seq.copied_at else rows
 
 
-def _from_records(run: Run, records: list[Dict]) -> Data:
+def _from_records(run: Run, records: list[Dict], listed_in: Seq | None = None) -> Data:
     """A dict of columns, a dict of rows or a list of rows."""
     named: dict[str, Marks] = {}
     unnamed, fields = NO_MARKS, []
@@ -327,6 +327,8 @@ def _from_records(run: Run, records: list[Dict]) -> Data:
     if not found:
         return Table(None, NO_MARKS, columns)
     lead = leading(found)
+    if listed_in is not None and lead.grain in ("table", "row"):
+        lead = _collected(run, listed_in, lead)
     if isinstance(lead.grain, Loop) and lead.grain not in run.loops:
         lead = all_rounds(run, lead)
     return Table(lead.rows, NO_MARKS, columns, lead.grain)
@@ -415,12 +417,21 @@ def _contents_of(run: Run, dataset: Instance) -> tuple[list[Data], Marks]:
         index, loop.stride = Position(None, frozenset([loop])), 1
         item = run.item_of(dataset, index)
     read = [leaf.rows for leaf in leaves([item]) if isinstance(leaf, Data) and leaf.rows]
+    if read and _is_listed_elsewhere(read[0], tables, loop):
+        tables = [Table(read[0])]
     splits = [rows.last_cut.split for rows in read if rows.last_cut]
     windows = [split for split in splits if isinstance(split, Span) and split.moving is loop]
     # `rows[i * size : (i + 1) * size]` is a batch.
     sliding_ones = (each for each in windows[:1] if sliding.overlaps_next(each.low, each.high, loop))
     marks = frozenset(Windowed(split.site) for split in sliding_ones) | _applied_to(item, loop)
     return [_as_labelled(table, read) for table in _serving(tables, read)], marks
+
+
+def _is_listed_elsewhere(served: Rows, tables: list[Data], since: Loop) -> bool:
+    """The object serves files that it listed earlier, and the tables that it holds are something else."""
+    listed = served.source.site
+    is_listed = served.source.kind == "file" and listed.tick < since.site.tick and not listed.loops
+    return is_listed and all(served.source not in table.rows.sources for table in tables if table.rows)
 
 
 def _applied_to(item: Value, since: Loop) -> Marks:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from leaklint.flow.run import Run
 from leaklint.flow.tables import outputs, scores
-from leaklint.flow.tables.conversion import leading
+from leaklint.flow.tables.conversion import is_likely_table, leading
 from leaklint.flow.tables.learning import serve
 from leaklint.flow.values import Arithmetic, ColumnNames, Data
 from leaklint.workflow.events import Output, Prediction, Score, Selection
@@ -21,6 +21,7 @@ from leaklint.workflow.marks import (
     of_kind,
     without,
 )
+from leaklint.workflow.rows import Rows
 
 
 def combine(operands: Sequence[Data]) -> Data:
@@ -73,14 +74,16 @@ def arithmetic(run: Run, operator: Arithmetic, left: Data, right: Data) -> Data:
     if has(result.marks, Prediction):
         scores.note_use(run, result.marks, "applied")  # as the weight of a blend
     if result.rows is not None and operator in ("-", "/", "*"):
-        result.marks |= _change_of_scale(run, operator, right)
+        result.marks |= _change_of_scale(run, operator, result.rows, right)
         result.dtype = "number" if operator != "-" or right.rows is None else None
     return result
 
 
-def _change_of_scale(run: Run, operator: Arithmetic, right: Data) -> Marks:
+def _change_of_scale(run: Run, operator: Arithmetic, rows: Rows, right: Data) -> Marks:
     statistics = of_kind(right.marks, LearnedStatistic) if right.rows is None and operator != "*" else []
     if statistics:
         serve(right.marks, "scale")
-        return frozenset([Scaled(run.site(), statistics[-1])])
+        return frozenset([Scaled(run.site(), statistics[-1], rows)])
+    if operator == "/" and not is_likely_table(right) and not isinstance(right.symbol, int | float):
+        return frozenset([Rescaled(run.site())])  # another call of this code may show what it divides by
     return frozenset() if operator == "-" else run.fact(Rescaled)

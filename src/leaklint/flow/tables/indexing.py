@@ -92,11 +92,21 @@ def _read_axes(run: Run, data: Data, keys: list[Value]) -> Data:
         if _divides_series(key, axis) and not data.is_frame:
             result = read_rows(run, result.to(Table), key)  # a series that runs along a later axis
         elif not takes_all and symbol_of(key) not in (Ellipsis, None):
-            before, result = result.columns, read_columns(run, result, key)
+            before, result = result.columns, read_columns(run, result, _less_widths(key))
             if len(rest) == 1 and before is not None:
                 _note_positions(result, before, key)
             result.marks |= _excerpt(run, key) if run.loops and not data.is_frame else NO_MARKS
     return result
+
+
+def _less_widths(key: Value) -> Value:
+    """`table[:, :longest]` only trims padding, so the maximum that it ends at is a shape."""
+    widths = [each for each in of_kind(key.marks, LearnedStatistic) if each.measure == "maximum"]
+    if not isinstance(key, Slice) or not widths:
+        return key
+    trimmed = key.copy()
+    trimmed.marks = key.marks.difference(widths)
+    return trimmed
 
 
 def _note_positions(result: Data, columns: Columns, key: Value) -> None:

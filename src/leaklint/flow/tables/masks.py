@@ -167,7 +167,9 @@ def _sweep_over_figures(run: Run, figures: Data, bar: Data) -> Data | None:
 def _comparing_scores(run: Run, operator: Comparison, marks: Marks, with_literal: bool) -> Marks:
     test: Literal["order", "equal", "other"]
     test = "equal" if operator == "==" else "other" if operator in ("!=", "in", "not in") else "order"
-    return without(marks, Compared) | scores.rank(run, marks) | {Compared(run.site(), test, with_literal)}
+    compared = Compared(run.site(), test, with_literal)
+    compared.weighed = without(marks, Compared)
+    return compared.weighed | scores.rank(run, marks) | {compared}
 
 
 def _dividing(
@@ -221,6 +223,10 @@ def _models_behind(data: Data) -> list[Prediction]:
     return list(dict.fromkeys([*scored, *(each.prediction for each in of_kind(data.marks, Output))]))
 
 
+def _is_sweep(loop: Loop) -> bool:
+    return not (loop.trains or loop.over_folds or loop.over_rows or loop.unrolled)
+
+
 def _thresholded(run: Run, predicted: Data, bar: Data, marks: Marks) -> Marks:
     """Applies a decision threshold. Its own history stays with it, apart from later scores."""
     rows, is_prediction = predicted.rows, has(predicted.marks, Prediction)
@@ -239,7 +245,8 @@ def _thresholded(run: Run, predicted: Data, bar: Data, marks: Marks) -> Marks:
             run, [each for each in of_kind(bar.marks, Selection) if each.varied == "threshold"], "applied"
         )
         return marks
-    scores.apply_threshold(run, bar.marks)
+    if not any(loop in bar.marks and _is_sweep(loop) for loop in run.loops):
+        scores.apply_threshold(run, bar.marks)
     threshold = Threshold(run.site(), rows, bar.symbol if isinstance(bar.symbol, float) else None, bar.marks)
     if is_prediction:
         run.workflow.thresholds.append(threshold)

@@ -334,6 +334,8 @@ def share_rows(rows: Rows, other: Rows | None) -> None:
     """Tables that are split, fitted or scored together have the same rows, wherever each was loaded."""
     if other is None or len(rows.paths) > 1 or len(other.paths) > 1 or rows.source is other.source:
         return
+    if (own := other.paths[0][0]).kind == "made" and own.alias is not None:
+        return  # one array of constant labels may serve several tables
     hints = {[*side.lineage()][-1].given_hint for side in (rows, other)} - {None}
     if len(hints) < 2 and len(rows.cuts) == len(other.cuts) and other.source.kind != "aggregate":
         rows.source.timed |= other.source.timed

@@ -46,7 +46,8 @@ def time_key(data: Data, keys: Sequence[str]) -> int | None:
 def sorted_order(data: Data, keys: Sequence[str] | None, descending: Sequence[bool] | None) -> Order | None:
     """`descending` has one flag for each key, or is None where they are not known."""
     if not keys:
-        return None
+        is_of_groups = data.rows is not None and data.rows.source.kind == "aggregate"
+        return Order("sort", data) if is_of_groups else None
     at = time_key(data, keys)
     if descending is None:
         return None

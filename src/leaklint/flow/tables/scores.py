@@ -37,7 +37,7 @@ from leaklint.workflow.marks import (
     of_kind,
     without,
 )
-from leaklint.workflow.rows import Rows
+from leaklint.workflow.rows import Hint, Rows
 
 V = TypeVar("V", bound=Value)
 
@@ -180,6 +180,8 @@ def what_varies(marks: Marks, open_loops: Iterable[Loop] = ()) -> Varied | None:
     loops = [loop for loop in loops if not loop.over_folds]
     if any(loop in threshold.marks for score in scores for threshold in score.thresholds for loop in loops):
         return "threshold"
+    if scores and not loops and all(score.series == "threshold" for score in scores):
+        return "threshold"
     refits = _refits(scores, loops)
     if any("iterative" in fit.traits and loop not in fit.made.loops for fit, loop in refits):
         return "epoch"
@@ -192,6 +194,14 @@ def what_varies(marks: Marks, open_loops: Iterable[Loop] = ()) -> Varied | None:
     if refits or any(loop in score.swept for score in scores for loop in loops):
         return "setting"
     return next((score.series for score in scores if score.series), None)
+
+
+def parts_scored(marks: Marks) -> frozenset[Hint | None]:
+    """What the rows behind the scores among these marks are called."""
+    return frozenset(
+        each.provenance.part if isinstance(each, NamedScore) else each.rows.hint if each.rows else None
+        for each in of_kind(marks, Score)
+    )
 
 
 def loops_of_best(run: Run, marks: Marks) -> tuple[Loop, ...]:

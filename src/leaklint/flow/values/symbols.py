@@ -55,6 +55,9 @@ class Symbols:
             symbol.is_fraction = operator == "*" and any(
                 type(each) is float and 0.5 < each < 1 for each in operands
             )
+            symbol.is_fraction |= (
+                operator in ("+", "-") and parts[:1] == [operands[0]] and parts[0].is_fraction
+            )
             if operator == "*" and len(parts) == 1 and parts[0].length_of is not None:
                 symbol.share = next((each for each in operands if isinstance(each, float)), None)
             symbol.formula, symbol.negative = key, operator == "negative"
