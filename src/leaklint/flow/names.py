@@ -276,7 +276,8 @@ def _only_trims_validation_rows(rows: Rows) -> bool:
     cut, parent = rows.last_cut, rows.parent
     if cut is None or parent is None or (cut.split.kind, cut.side, parent.hint) != ("span", 0, "validation"):
         return False
-    return not any(each.last_cut and each.last_cut.side for each in parent.children.values())
+    is_side = parent.last_cut is not None
+    return is_side and not any(each.last_cut and each.last_cut.side for each in parent.children.values())
 
 
 def name_rows(rows: Rows, name: str, *, holds: Holding = "table", is_owner: bool = False) -> None:

@@ -417,7 +417,7 @@ def _contents_of(run: Run, dataset: Instance) -> tuple[list[Data], Marks]:
         index, loop.stride = Position(None, frozenset([loop])), 1
         item = run.item_of(dataset, index)
     read = [leaf.rows for leaf in leaves([item]) if isinstance(leaf, Data) and leaf.rows]
-    if read and _is_listed_elsewhere(read[0], tables, loop):
+    if read and all(_is_listed_elsewhere(rows, tables, loop) for rows in read):
         tables = [Table(read[0])]
     splits = [rows.last_cut.split for rows in read if rows.last_cut]
     windows = [split for split in splits if isinstance(split, Span) and split.moving is loop]
