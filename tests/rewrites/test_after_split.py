@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from rewrites.programs import customers, findings, fixed, held_out, is_safe, refusal, run
+from rewrites.programs import customers, fixed, held_out, refusal, run
 from rewrites.splits import assert_sealed, program
 
 START = 'X, y = df[ALL].fillna({"income": 0}), df["churned"]\nSPLIT\n'
@@ -121,7 +121,13 @@ X_train[["age"]] = step.fit_transform(X_train[["age"]])
 X_train[["visits"]] = step.fit_transform(X_train[["visits"]])
 X_test[["age"]] = step.fit_transform(X_test[["age"]])
 X_test[["visits"]] = step.fit_transform(X_test[["visits"]])"""
-    assert [is_safe(finding) for finding in findings(program(START + body))] == [False, False]
+    names = run(assert_sealed(START + body))
+    for column in ("age", "visits"):
+        values = customers()[column]
+        trained = values.drop(held_out())
+        assert np.allclose(
+            names["X_test"][column], (values[held_out()] - trained.mean()) / trained.std(ddof=0)
+        )
 
 
 def test_a_loop_that_rescales_the_training_side_first_learns_from_a_copy():

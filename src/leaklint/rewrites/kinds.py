@@ -38,12 +38,13 @@ _BY_CODE = {
     "LL103": (
         "restrict.refits.reuse_fitted_step",
         "restrict.refits.share_one_scaler",
+        "restrict.refits.give_own_step",
         "restrict.statistics.learn_from_counterpart",
         "restrict.shared_code.fill_from_training_side",
         "restrict.helper_steps.fit_on_first_call",
         "restrict.shared_code.pass_training_side",
     ),
-    "LL104": ("pipeline.wrapping.move_written_steps", *_INTO_FOLDS),
+    "LL104": ("pipeline.wrapping.move_written_steps", *_INTO_FOLDS, "restrict.folds.fold_training_side"),
     "LL201": (
         "pipeline.wrapping.move_into_helper",
         "sink.below.move_below",

@@ -130,7 +130,8 @@ class _Round:
                 self.reasons[position] = "the code is nested too deeply"
             except Unproven as refusal:
                 self.met_unsafe |= isinstance(refusal, Unsafe)
-                if not has_reason and (position not in self.reasons or not isinstance(refusal, Inapplicable)):
+                is_first = not self.reasons.get(position)
+                if not has_reason and (is_first or not isinstance(refusal, Inapplicable)):
                     self.reasons[position] = str(refusal)
                     has_reason = not isinstance(refusal, Inapplicable | Unsafe)
             else:

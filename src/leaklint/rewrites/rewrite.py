@@ -37,7 +37,7 @@ class Unproven(Exception):
 
 
 class Inapplicable(Unproven):
-    """The transformation is for other code, so any other reason says more."""
+    """The transformation is for other code, so any other reason says more. It may give none itself."""
 
 
 class Unsafe(Unproven):

@@ -28,7 +28,12 @@ from leaklint.rewrites.tables import facts
 from leaklint.rewrites.tables.columns import grouped_table
 from leaklint.rewrites.tables.facts import NamedTable
 from leaklint.rewrites.tables.holdout import SPLITTER, holdout, side_names, splitting_call, strata
-from leaklint.rewrites.tables.samplers import other_readers, require_free_size
+from leaklint.rewrites.tables.samplers import (
+    doubt_other_learners,
+    other_readers,
+    require_free_size,
+    require_no_other_model,
+)
 from leaklint.rewrites.tables.strata import guarded_strata, has_two_classes
 
 _TYPED_SIZE = "a class size is typed in, and may be more than the training rows have"
@@ -60,7 +65,7 @@ class _Balancing:
         if program.function(self.join) is not program.function(self.split):
             self._lift_to_caller()
         require_free_size(program, self.join)
-        other_readers(program, self.balanced, self.splits)
+        self.others = other_readers(program, self.balanced, self.splits)
         names = (getattr(target, "id", "") for step in self._steps for target in getattr(step, "targets", []))
         require(not any(map(program.may_be_read_unseen, names)), "code elsewhere may read the balanced rows")
 
@@ -96,6 +101,7 @@ class _Balancing:
         """A size that was chosen for all rows becomes that of the class which is kept whole."""
         editor, program = self.editor, self.editor.program
         parts = getattr(program.variables.resolved(self.join.args[0]), "elts", []) if self.join.args else []
+        parts = parts or classes.drawn_from(program, self.join) * (method_name(self.join) == "append")
         picked = {part: program.variables.resolved(part) for part in parts}
         whole = [
             part for part, made in picked.items() if isinstance(made, ast.Subscript) and made is not call
@@ -130,9 +136,14 @@ def _join_of(program: Program, leak: Leak, split: ast.Call) -> ast.Call:
     if isinstance(node, ast.Call) and method_name(node) == "sample" and grouped_table(receiver(node)):
         return node
     for each in (node, *(operation.site.node for operation in chop(program.graph, node, split))):
-        if isinstance(each, ast.Call) and each in program and program.callee(each) == "pandas.concat":
+        if isinstance(each, ast.Call) and each in program and _is_join(program, each):
             return each
     raise Inapplicable("no frames are drawn by class and joined")
+
+
+def _is_join(program: Program, call: ast.Call) -> bool:
+    is_appended = method_name(call) == "append" and classes.drawn_from(program, call)
+    return bool(is_appended) or program.callee(call) == "pandas.concat"
 
 
 def split_first(program: Program, leak: Leak) -> Rewrite:
@@ -142,6 +153,7 @@ def split_first(program: Program, leak: Leak) -> Rewrite:
     split, anchor, frame = holdout(program, found.split), found.anchor, found.frame.id
     if len(found.splits) > 1 or program.block(anchor) is not program.block(split.statement):
         raise Inapplicable("the split is elsewhere")
+    doubt_other_learners(editor, found.others)
     is_free = not program.is_taken("train") and not program.is_taken("test")
     train, test = (editor.fresh(*[side] * is_free, *side_names(frame, side)) for side in ("train", "test"))
 
@@ -173,6 +185,7 @@ def balance_training_rows(program: Program, leak: Leak) -> Rewrite:
     editor = Editor(program)
     found = _Balancing(editor, leak)
     anchor, frame, whole = found.anchor, found.frame.id, facts.alignments(program, found.frame)
+    require_no_other_model(found.others)
     index = whole[0].labels
     way = way_of_labels(program, index, found.split) if index and index.kind != "repeated" else None
     if way is None or anchor not in anchors(
@@ -200,7 +213,7 @@ def _projected(found: _Balancing, node: ast.expr, frame: str) -> str:
         return _projected(found, value, frame)
     if node is found.balanced:
         return frame
-    is_drawn = isinstance(node, ast.Call) and program.callee(node) != "pandas.concat"
+    is_drawn = isinstance(node, ast.Call) and not _is_join(program, node)
     if is_drawn and (drawn := classes.drawn_from(program, node)):
         return _projected(found, drawn[0], frame)
     walk = RowWise(

@@ -14,6 +14,7 @@ from leaklint.rewrites.plans import division
 from leaklint.rewrites.rewrite import Unproven, require
 from leaklint.rewrites.syntax.editor import Editor
 from leaklint.rewrites.syntax.nodes import argument, method_name, receiver
+from leaklint.rewrites.syntax.passing import way_out
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.tables import facts
 from leaklint.rewrites.tables.holdout import counted_table, is_shuffled, labelled_table, splitting_call
@@ -183,5 +184,7 @@ def _named_rows(editor: Editor, leak: Leak, call: ast.Call) -> TrainingRowsWrite
                 and counted_table(program, given)
                 and program.variables.definition_at(train.id, outer) is train
             ):
+                return NamedPositions(editor, statement, call, [train.id, test.id])
+            if not outer and counted_table(program, given) and way_out(program, program.statement(call)):
                 return NamedPositions(editor, statement, call, [train.id, test.id])
     return None

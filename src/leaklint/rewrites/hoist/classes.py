@@ -114,6 +114,10 @@ def drawn_from(program: Program, node: ast.expr) -> list[ast.expr]:
             return [] if is_along_columns(node, None) else [first]
         case ast.Call() if method_name(node) in ("sample", "copy") and not program.callee(node):
             return [grouped_table(receiver(node)) or receiver(node)]
+        case ast.Call(ast.Attribute(first, "append"), [second]) if (
+            facts.container(program, first) == "pandas"
+        ):
+            return [first, second]
         case ast.Call() if method_name(node) == "reset_index":
             return [receiver(node)] if is_constant(argument(node, None, "drop"), True) else []
     return []

@@ -5,8 +5,8 @@ import ast
 from leaklint.checks.leak import Leak
 from leaklint.rewrites.hoist.placing import anchors
 from leaklint.rewrites.hoist.selector import TrainingRowsWriter, length, table_at
-from leaklint.rewrites.hoist.settings import has_fixed_seed, value_at
-from leaklint.rewrites.hoist.spelling import Speller
+from leaklint.rewrites.hoist.settings import has_fixed_seed, is_seeded, value_at
+from leaklint.rewrites.hoist.spelling import Speller, counted_rows
 from leaklint.rewrites.hoist.windows import slides_by_one
 from leaklint.rewrites.plans.division import first_cut, training_part
 from leaklint.rewrites.plans.slices import is_windowed_in_order
@@ -17,6 +17,7 @@ from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.tables import facts
 from leaklint.rewrites.tables.columns import is_along_columns
 from leaklint.rewrites.tables.facts import NamedTable, Order
+from leaklint.rewrites.tables.holdout import SEED
 from leaklint.rewrites.traits import having
 from leaklint.workflow.marks import LearnedStatistic, has
 from leaklint.workflow.splits import Cut, Span
@@ -75,7 +76,9 @@ def head_rows(editor: Editor, leak: Leak, table: ast.expr, cut: Cut, peers: list
         raise Unproven("the cut may be a label")
     whole = _cut_rows(editor, leak, table, divided)
     order, cut_order = facts.order_of(whole.alignments), facts.order(program, divided)
-    text = Speller(program, statement, whole.name, counting=cut_order).text(border)
+    text = Speller(
+        program, statement, whole.name, counting=cut_order | _cut_alike(program, border, order != cut_order)
+    ).text(border)
     require(order == cut_order or not cut.side, "the last windows are trained on")
     if order == cut_order and text != program.text(border):
         shared = (a for peer in (*peers, leak) for a in anchors(program, peer.site, cut.split.site)[:1])
@@ -87,6 +90,16 @@ def head_rows(editor: Editor, leak: Leak, table: ast.expr, cut: Cut, peers: list
                 text = program.text(border) if is_moved else text
                 break
     return SlicedRows(editor, statement, order, f"{text}:" if cut.side else f":{text}")
+
+
+def _cut_alike(program: Program, border: ast.expr, are_windows: bool) -> Order:
+    """The other tables that are cut at the same named place, as the labels of windows are."""
+    binding = program.variables.definition(border) if are_windows and isinstance(border, ast.Name) else None
+    spans = (program.parent(read) for read in program.variables.readers(binding)) if binding else ()
+    picks = (program.parent(span) for span in spans if isinstance(span, ast.Slice))
+    return frozenset().union(
+        *(facts.order(program, each.value) for each in picks if isinstance(each, ast.Subscript))
+    )
 
 
 def leading_share(
@@ -188,9 +201,18 @@ class SampledRows(TrainingRowsWriter):
             raise Unproven("it is not known how the rows are divided")
         super().__init__(editor, statement, facts.order(program, receiver(call)))
         is_plain = not call.args and all(word.arg in ("n", "frac", "random_state") for word in call.keywords)
-        require(cut.side == 0 and has_fixed_seed(program, call) and is_plain, "the sample cannot be repeated")
+        is_free = not argument(call, None, "random_state") and program.calls.runs_once(call)
+        is_fixed = is_free or has_fixed_seed(program, call)
+        require(cut.side == 0 and is_fixed and is_plain, "the sample cannot be repeated")
         speller = Speller(program, statement, _whole(program, statement, self.order).name)
-        self._options = ", ".join(f"{word.arg}={speller.text(word.value)}" for word in call.keywords)
+        options = [f"{word.arg}={speller.text(word.value)}" for word in call.keywords]
+        self._options = ", ".join([*options, *[SEED] * is_free])
+        if is_free:
+            editor.expect(
+                not is_seeded(program, call),
+                "The sample now has a seed of its own, so other rows are held out",
+            )
+            editor.add_argument(call, SEED)
 
     def take(self, table: ast.expr, text: str) -> str:
         require(facts.container(self.program, table) == "pandas", "only a frame can be sampled")
@@ -206,9 +228,31 @@ def joined_rows(editor: Editor, leak: Leak, table: ast.expr) -> SlicedRows | Non
     if join is None or training_part(leak, len(parts)) != 0:
         return None
     first = table_at(program, statement, program.statement(join), facts.order(program, parts[0]))
-    if first is None:
-        raise Unproven("no name holds the training table any more")
-    return SlicedRows(editor, statement, facts.order(program, join), f": {length(editor, first, statement)}")
+    count = length(editor, first, statement) if first else _count_before(editor, parts[0], statement)
+    return SlicedRows(
+        editor, statement, facts.order(program, join), f":{count}" if count.isidentifier() else f": {count}"
+    )
+
+
+def _count_before(editor: Editor, part: ast.expr, at: ast.stmt) -> str:
+    """A name for the number of a table's rows, which is taken above the join if there is none."""
+    program, join = editor.program, editor.program.statement(part)
+    for node in program.nodes:
+        match node:
+            case ast.Assign([ast.Name() as name], value) if counted := counted_rows(program, value):
+                if (
+                    facts.aligned(program, counted, part)
+                    and program.variables.definition_at(name.id, at) is name
+                ):
+                    return name.id
+    is_near = program.function(join) is program.function(at) and program.dominates(join, at)
+    require(is_near and isinstance(part, ast.Name), "no name holds the training table any more")
+    count, table = (
+        editor.fresh("n_train", "train_length"),
+        NamedTable(program.text(part), facts.alignments(program, part)),
+    )
+    editor.insert_paragraph(join, f"{count} = {length(editor, table, join)}")
+    return count
 
 
 def joined_parts(program: Program, node: ast.AST | None) -> list[ast.expr]:

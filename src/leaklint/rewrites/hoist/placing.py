@@ -8,6 +8,7 @@ from leaklint.rewrites.hoist.selector import table_at, tables_near
 from leaklint.rewrites.plans.labels import Renumbering, renumberings
 from leaklint.rewrites.plans.slices import upstream
 from leaklint.rewrites.syntax.nodes import argument, is_constant, method_name, same
+from leaklint.rewrites.syntax.passing import shares_object, way_out
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.syntax.values import backward_slice
 from leaklint.rewrites.tables import facts
@@ -22,6 +23,7 @@ class Placement(NamedTuple):
     anchor: ast.stmt  # the split goes above it
     table: NamedTable  # whose rows it divides there
     way: list[Renumbering] | None = None  # of the labels to the old split; None where positions hold
+    is_on_object: bool = False  # the rows become fields, which the method with the old split reads
     is_inside_helper: bool = False  # from which the old split cannot be reached
 
 
@@ -45,22 +47,41 @@ def _starts(program: Program, statement: ast.stmt) -> list[ast.stmt]:
 def places(program: Program, step: Site, split: Site, own_joins: frozenset[ast.AST]) -> list[Placement]:
     """Best first. `own_joins` are merges that the rewrite makes keep every row."""
     is_after = split.tick < step.tick
-    outside = [program.line_opener(split.statement)] if is_after else anchors(program, step, split)
-    found = [*_by_position(program, outside, step, split.node, own_joins)][:1]
-    if (
-        not found
-        and not is_after
-        and step.caller
-        and program.function(step.node) is not program.function(split.node)
-    ):
-        loops = reversed(program.loops(step.node))
-        inside = [*loops, *_starts(program, step.statement)]
-        within = _by_position(program, inside, step, split.node, own_joins)
-        found = [place._replace(is_inside_helper=True) for place in within][:1]
-    by_label = (
-        place for anchor in outside * (not is_after) for place in _by_label(program, anchor, step, split.node)
+    outside = (
+        [program.line_opener(_leading_to(program, split, step))]
+        if is_after
+        else anchors(program, step, split)
     )
+    found = [*_by_position(program, outside, step, split.node, own_joins)][:1]
+    is_in_helper = (
+        not is_after and step.caller and program.function(step.node) is not program.function(split.node)
+    )
+    inside = [*reversed(program.loops(step.node)), *_starts(program, step.statement)] if is_in_helper else []
+    for place in [*_by_position(program, inside, step, split.node, own_joins)][:1] * (not found):
+        is_kept = shares_object(program, place.anchor, split.node)
+        is_reached = is_kept or _is_loader(program, place.anchor)
+        found = [place._replace(is_on_object=is_kept, is_inside_helper=not is_reached)]
+    candidates = [*outside * (not is_after), *(each for each in inside if _is_loader(program, each))]
+    by_label = (place for anchor in candidates for place in _by_label(program, anchor, step, split.node))
     return found or [*filter(None, [next(by_label, None)])]
+
+
+def _leading_to(program: Program, split: Site, step: Site) -> ast.stmt:
+    """The statement through which a split ran, in the innermost function that also runs a later step."""
+    homes = {program.function(each.node) for each in (step, *step.callers()) if each.node in program}
+    sites = (each for each in (split, *split.callers()) if each.node in program)
+    statement: ast.stmt = next(
+        (each for each in sites if program.function(each.node) in homes), split
+    ).statement
+    return statement
+
+
+def _is_loader(program: Program, anchor: ast.stmt) -> bool:
+    """Whether the function around a statement gets no table, and can return the rows with its own."""
+    caller = way_out(program, anchor)
+    return caller is not None and not any(
+        facts.alignments(program, each) for each in facts.operands(caller.value)
+    )
 
 
 def _by_position(

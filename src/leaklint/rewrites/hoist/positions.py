@@ -9,7 +9,7 @@ from leaklint.rewrites.hoist.sides import by_key, can_take_sides, side_targets, 
 from leaklint.rewrites.rewrite import require
 from leaklint.rewrites.syntax.editor import Editor
 from leaklint.rewrites.syntax.nodes import argument, call_text
-from leaklint.rewrites.syntax.passing import calls_of, pass_down
+from leaklint.rewrites.syntax.passing import calls_of, pass_down, shares_object, way_out
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.tables import facts
 from leaklint.rewrites.tables.holdout import SEED, SPLITTER, counted_table, divided_table, is_shuffled
@@ -67,6 +67,7 @@ class HoistedPositions(NamedPositions):
             names = [
                 editor.fresh(f"{side}_rows", f"{side}_positions") for side in wishes[: 1 + self._is_moved]
             ]
+            names = [f"self.{name}" if place.is_on_object and self._is_moved else name for name in names]
             names += ["_"] * (not self._is_moved)
         super().__init__(editor, statement, call, names)
         self.order = facts.order_of(place.table.alignments)
@@ -88,7 +89,18 @@ class HoistedPositions(NamedPositions):
         head = f"{', '.join(self.names)} = {editor.imported(SPLITTER, place.anchor)}"
         editor.insert_paragraph(place.anchor, call_text(head, [positions, *options]))
         editor.drop_later_import(self.call.func, place.anchor)
-        pass_down(editor, place.anchor, self.needs)
+        if place.is_on_object and self._is_moved:
+            others = (
+                node
+                for node in self.needs
+                if editor.program.function(node) is not editor.program.function(place.anchor)
+            )
+            require(
+                all(shares_object(editor.program, place.anchor, node) for node in others),
+                "the rows are out of reach",
+            )
+        else:
+            pass_down(editor, place.anchor, self.needs)
 
     def _take_sides(self, call: ast.Call) -> None:
         if self._is_named and call is self.call:
@@ -132,6 +144,11 @@ def _is_of_positions(program: Program, call: ast.Call, place: Placement) -> bool
 def _serves_one_table(program: Program, call: ast.Call, place: Placement) -> bool:
     """Whether a split can be given the positions, each time that it runs."""
     function = program.function(call)
-    is_reached = function is program.function(place.anchor) or bool(function and calls_of(program, function))
+    homes = [place.anchor, *filter(None, [way_out(program, place.anchor)])]
+    is_reached = (
+        place.is_on_object
+        or function in map(program.function, homes)
+        or bool(function and calls_of(program, function))
+    )
     is_ours = facts.order(program, divided_table(program, call)) == facts.order_of(place.table.alignments)
     return is_reached and is_ours and can_take_sides(program, call)

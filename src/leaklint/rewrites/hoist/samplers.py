@@ -10,7 +10,12 @@ from leaklint.rewrites.syntax.editor import Editor
 from leaklint.rewrites.syntax.nodes import call_text, method_name, names_in, same
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.tables.holdout import SPLITTER, holdout, strata
-from leaklint.rewrites.tables.samplers import other_readers, prepare_sampler, sampler_inputs
+from leaklint.rewrites.tables.samplers import (
+    doubt_other_learners,
+    other_readers,
+    prepare_sampler,
+    sampler_inputs,
+)
 from leaklint.rewrites.tables.steps import maker_above
 from leaklint.rewrites.tables.strata import strata_before_sampler
 
@@ -32,8 +37,7 @@ def split_above_sampler(program: Program, leak: Leak) -> Rewrite:
     )
     prepare_sampler(editor, call)
     others = other_readers(program, call, [split.call])
-    is_fitted = any((method_name(each.site.node) or "").startswith("fit") for each in others)
-    require(not is_fitted, "another step is fitted on the resampled rows")
+    doubt_other_learners(editor, others)
     is_saved = any(
         (method_name(each.site.node) or "").startswith(("to_csv", "to_p", "save", "dump")) for each in others
     )

@@ -121,7 +121,7 @@ def length(editor: Editor, table: NamedTable, at: ast.AST) -> str:
     program = editor.program
     kind = facts.container_of(program, table.alignments)
     is_shadowed = bool(program.variables.variable("len", at).bindings)
-    if kind == "matrix" or (kind in ("pandas", "array") and is_shadowed):
+    if kind in ("matrix", "stack") or (kind in ("pandas", "array") and is_shadowed):
         return f"{table.name}.shape[0]"
     if kind is None and facts.may_be_sparse(program, table.alignments):
         raise Unproven(f"`{table.name}` may be a sparse matrix or a list")

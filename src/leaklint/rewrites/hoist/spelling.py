@@ -5,10 +5,18 @@ import ast
 from leaklint.rewrites.plans.slices import upstream
 from leaklint.rewrites.rewrite import Unproven, require
 from leaklint.rewrites.syntax.editor import substituted
-from leaklint.rewrites.syntax.nodes import argument, arguments, method_name, operand, receiver, root_name
+from leaklint.rewrites.syntax.nodes import (
+    argument,
+    arguments,
+    method_name,
+    operand,
+    receiver,
+    root_name,
+    same,
+)
 from leaklint.rewrites.syntax.passing import passed_to_method
 from leaklint.rewrites.syntax.program import Program
-from leaklint.rewrites.syntax.values import converted
+from leaklint.rewrites.syntax.values import converted, is_parameter
 from leaklint.rewrites.syntax.variables import Binding
 from leaklint.rewrites.tables import facts
 from leaklint.rewrites.tables import vocabulary as known
@@ -95,7 +103,7 @@ class Speller:
         program, order = self._program, facts.order(self._program, counted)
         for name in (program.text(counted), self._table):
             is_same = order and facts.order_of(facts.alignments_at(program, name, self._at)) == order
-            if is_same or (name == self._table and order and order == self._counting):
+            if is_same or (name == self._table and order and order <= self._counting):
                 return substituted(program, node, {counted: name})
         return substituted(program, node, {counted: operand(self.text(counted))})
 
@@ -118,10 +126,23 @@ class Speller:
 
     def _source(self, binding: Binding | None) -> ast.expr:
         calls = self._program.calls
-        source = calls.source(binding) or passed_to_method(self._program, binding)
+        source = calls.source(binding) or passed_to_method(self._program, binding) or self._always(binding)
         if source is None:
             raise Unproven("a setting of the split does not exist that early")
         return (calls.result(source) if calls.sole_call(calls.function(source)) else None) or source
+
+    def _always(self, parameter: Binding | None) -> ast.expr | None:
+        """The constant that every call gives for a parameter."""
+        calls, function = self._program.calls, self._program.function(parameter) if parameter else None
+        if (
+            not isinstance(parameter, ast.arg)
+            or function is None
+            or not is_parameter(self._program, parameter)
+        ):
+            return None
+        given = [calls.passed(call, parameter) for call in calls.every_call(function) or ()]
+        is_one = given and all(isinstance(each, ast.Constant) and same(each, given[0]) for each in given)
+        return given[0] if is_one else None
 
     def _column_read(self, node: ast.expr) -> tuple[ast.Name, ast.expr] | None:
         """`df` and the key in `df["a"]`, `df.a` and `df.pop("a")`."""

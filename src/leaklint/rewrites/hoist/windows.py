@@ -42,7 +42,11 @@ def _slides(program: Program, loop: ast.stmt, series: ast.expr) -> bool:
     picks = [getattr(key, "elts", [key])[0] for key in keys if any(each.id == row for each in reads_in(key))]
     windows = [pick for pick in picks if isinstance(pick, ast.Slice)]
     labels = [pick for pick in picks if pick not in windows]
-    if not windows or not labels or any(method_name(value) != "append" for value in values):
+    if (
+        not windows
+        or not labels
+        or any(method_name(value) != "append" and program.callee(value) != "print" for value in values)
+    ):
         return False
     low, high, start = windows[0].lower, windows[0].upper, next(iter(first), None)
     is_next = not any(total((getattr(pick, "upper", pick), 1), (high, -1)) for pick in picks)

@@ -3,20 +3,20 @@
 import ast
 from itertools import groupby
 
-from leaklint.rewrites.pipeline.chain import PipelineStep, StandIn
+from leaklint.rewrites.pipeline.chain import MODE, PipelineStep, StandIn
 from leaklint.rewrites.pipeline.columns import ColumnHistory, ColumnUse, ColumnWrite
 from leaklint.rewrites.pipeline.loops import FoldLoop
 from leaklint.rewrites.pipeline.moving import can_refit, reads_names, spelled_out
 from leaklint.rewrites.pipeline.uses import Use
-from leaklint.rewrites.rewrite import require
+from leaklint.rewrites.rewrite import Unproven, require
 from leaklint.rewrites.syntax.editor import Editor, substituted
 from leaklint.rewrites.syntax.lines import Lines
-from leaklint.rewrites.syntax.nodes import as_operand, call_text, method_name, reads_in, same
+from leaklint.rewrites.syntax.nodes import as_operand, call_text, method_name, reads_in, receiver, same
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.syntax.values import backward_slice, holds_at, is_parameter
 from leaklint.rewrites.tables import facts
 from leaklint.rewrites.tables.columns import listed_names, literal_names
-from leaklint.rewrites.tables.vocabulary import ORDER_FREE
+from leaklint.rewrites.tables.vocabulary import ORDER_FREE, UNSEEN_CATEGORIES
 from leaklint.rewrites.traits import having
 
 # Features by name, an expression that lists some of them, or None for all.
@@ -33,18 +33,25 @@ class ByColumn:
         self._editor, self._program = editor, editor.program
         self._made: dict[str, tuple[str, ast.stmt]] = {}  # the name and the place of each piece of code
         self._last_uses: dict[str, ast.stmt] = {}
+        self.recoded: set[str] = set()  # filled columns that are numbered later, and so in the folds too
+        self.refusals: dict[ColumnWrite, Unproven] = {}
         self._doubted: set[ColumnWrite] = set()  # their columns may not all be features
 
     def covered(self, history: ColumnHistory) -> dict[ColumnWrite, Columns]:
         """The writes that reach the features, in the order that they ran, and the features of each."""
         found: dict[ColumnWrite, Columns] = {}
-        for write in history.writes:
-            later = [
-                each for each in history.events[: history.events.index(write)] if isinstance(each, ColumnUse)
-            ]
-            if (columns := self._columns(write, later, self._features(history))) != []:
-                found[write] = columns
-        return found
+        later: list[ColumnUse] = []
+        for event in history.events:
+            if isinstance(event, ColumnUse):
+                later.append(event)
+                continue
+            try:
+                if (columns := self._columns(event, later, self._features(history))) != []:
+                    found[event] = columns
+            except Unproven as refusal:  # it stays where it is, like any other write
+                self.refusals[event] = refusal
+                later.append(ColumnUse("write", event.key))
+        return dict(reversed(found.items()))
 
     def _features(self, history: ColumnHistory) -> list[str] | None:
         """Where they are listed, and no column is added afterwards."""
@@ -53,6 +60,8 @@ class ByColumn:
             names = listed_names(self._program, use.key)
             if names is None or use.kind in ("write", "encode"):
                 return None
+            if use.kind == "recode":
+                continue
             if use.kind == "take":
                 require(len(set(names)) == len(names), "a column is taken twice")
                 return [name for name in names if name not in dropped]
@@ -66,8 +75,10 @@ class ByColumn:
             others = literal_names(program, use.key)
             if use.kind == "take" and key and same(use.key, key) and holds_at(program, key, use.key or key):
                 key, names = None, None
-            elif use.kind in ("write", "encode"):
-                is_numeric = use.kind == "encode" and not use.key
+            elif use.kind == "recode" and write.step.strategy == MODE and names and others:
+                self.recoded |= others.intersection(names)
+            elif use.kind in ("write", "encode", "recode"):
+                is_numeric = use.kind == "encode" and not use.key and write.step.strategy != MODE
                 is_apart = names is not None and others is not None and others.isdisjoint(names)
                 require(
                     is_apart or (is_numeric and key), "the step's columns are changed again before the folds"
@@ -95,9 +106,15 @@ class ByColumn:
         )
         keeps_types = not classes.isdisjoint(having("read-column-types"))
         require(classes <= ORDER_FREE | having("read-column-types"), "the model may need the frame")
-        if all(columns is None for columns in writes.values()):
+        modes = [write for write in writes if write.step.strategy == MODE]
+        require(not any(_holds_flags(program, write) for write in modes), "an imputer refuses flags")
+        is_typed = keeps_types and modes
+        require(not is_typed, "the model may need the column's categories")
+        is_whole = all(columns is None for columns in writes.values())
+        require(not self.recoded or None not in writes.values(), "every feature is numbered after its fill")
+        if is_whole:
             return steps
-        is_one_fill = len({step.maker for step in steps}) == 1 and steps[0].strategy in ("mean", "median")
+        is_one_fill = len({step.maker for step in steps}) == 1 and steps[0].strategy and not self.recoded
         if is_one_fill and not keeps_types and classes.isdisjoint(having("take-gaps")) and not later:
             return steps[:1]  # the model refuses gaps and text, so the other columns have none
         require(self._doubted.isdisjoint(writes), "the step's columns may not all be features")
@@ -113,7 +130,7 @@ class ByColumn:
         ending = f").set_output(transform={program.quoted('pandas')})" if keeps_types else ")"
         code = "\n".join([f"{_NAME} = {self._editor.imported(_MAKER, use.anchor)}(", *lines, ending])
         name = self._named(code, self._top(use.anchor, [*writes][-1]), use.anchor, "by_column")
-        fills = all(step.strategy for step in steps)
+        fills = all(step.strategy for step in steps) and not self.recoded
         return [steps[0]._replace(maker=StandIn(_MAKER, "by column" if fills else None, name), fit=None)]
 
     def _entries(self, use: Use, history: ColumnHistory, writes: dict[ColumnWrite, Columns]) -> list[str]:
@@ -126,6 +143,10 @@ class ByColumn:
                 if own or cols is None or (isinstance(cols, list) and name in cols)
             )
             parts = [spelled_out(editor, step, at) for step in steps]
+            if name in self.recoded:
+                options = ", ".join(UNSEEN_CATEGORIES["OrdinalEncoder"]).replace('"', program.quote)
+                code = f"{_NAME} = {editor.imported('sklearn.preprocessing.OrdinalEncoder', at)}({options})"
+                parts.append(self._named(code, self._top(at, [*writes][-1]), at, "ordinal_encoder"))
             if len(parts) < 2:
                 return parts[0] if parts else program.quoted("passthrough")
             return call_text(editor.imported("sklearn.pipeline.make_pipeline", at, "make_sk_pipeline"), parts)
@@ -212,6 +233,8 @@ class ByColumn:
         if any(program.position(pick) > program.position(first.statement) for pick in history.picks):
             return None
         for use in reversed(history.events[: history.events.index(first)]):
+            if use in self.refusals:
+                return None
             if isinstance(use, ColumnUse):
                 if not use.node or not use.table:
                     return None
@@ -230,6 +253,22 @@ def _check_new_order(use: Use, users: list[ast.expr], classes: set[str]) -> None
         use.editor.caveat(
             "The step's columns come first in the model's input, so a seeded model draws others"
         )
+
+
+def _holds_flags(program: Program, write: ColumnWrite) -> bool:
+    for node in backward_slice(program, write.table):
+        match node:
+            case ast.Assign([ast.Subscript(_, key)], value) if write.key is None or same(key, write.key):
+                tests = (
+                    each for each in ast.walk(value) if not isinstance(program.parent(each), ast.Subscript)
+                )
+                is_tested = any(
+                    isinstance(e, ast.Compare) or method_name(e) in having("make-flags") for e in tests
+                )
+                is_masked = method_name(value) in ("mask", "where") and same(receiver(value), node.targets[0])
+                if (is_tested and not is_masked) or ast.unparse(value).endswith("astype(bool)"):
+                    return True
+    return False
 
 
 def _is_listed(program: Program, key: ast.expr) -> bool:

@@ -7,9 +7,13 @@ from leaklint.rewrites.syntax.history import assignments, edits, is_edit
 from leaklint.rewrites.syntax.nodes import argument, arguments, is_constant, method_name, receiver
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.syntax.values import bare, converted, same_value
-from leaklint.rewrites.tables.facts import aligned, container
+from leaklint.rewrites.tables.facts import aligned, alignments, container
 from leaklint.rewrites.tables.vocabulary import SAMPLING, STEP_FUNCTIONS
 from leaklint.rewrites.traits import having
+from leaklint.workflow.graph import Index
+
+MODE = "most_frequent"
+_IMPUTER = "sklearn.impute.SimpleImputer"
 
 
 class StandIn(NamedTuple):
@@ -108,12 +112,20 @@ def picked_rows(program: Program, node: ast.AST | None) -> tuple[ast.expr, ast.N
     """The table and the positions in `X[rows]`, `X.iloc[rows]` and `X[rows, :]`."""
     match node:
         case ast.Subscript(
-            ast.Attribute(table, "iloc") | table,
+            (ast.Attribute(table, "iloc" | "loc") | table) as indexed,
             (ast.Name() as rows) | ast.Tuple([ast.Name() as rows, ast.Slice(None, None, None)]),
             ast.Load(),
-        ) if getattr(table, "attr", "") != "loc" and not aligned(program, table, node):
-            return table, rows
+        ) if not aligned(program, table, node):
+            is_by_label = getattr(indexed, "attr", "") == "loc"
+            return None if is_by_label and not _is_fold_side(program, table, rows) else (table, rows)
     return None
+
+
+def _is_fold_side(program: Program, table: ast.expr, rows: ast.Name) -> bool:
+    """Whether a loop gives positions, and the labels of a frame are its positions."""
+    binding, found = program.variables.definition(rows), alignments(program, table)
+    is_looped = binding is not None and isinstance(program.statement(binding), ast.For)
+    return is_looped and bool(found) and all(each.labels == Index(each.order, "counted") for each in found)
 
 
 def is_part_of(program: Program, part: ast.expr, whole: ast.expr) -> bool:
@@ -198,7 +210,11 @@ def _formula(program: Program, node: ast.expr) -> tuple[StandIn, ast.expr] | Non
         ):
             for strategy in ("mean", "median"):
                 if _is_statistic(program, filler, strategy, rows):
-                    return StandIn("sklearn.impute.SimpleImputer", strategy), rows
+                    return StandIn(_IMPUTER, strategy), rows
+            match program.variables.resolved(filler):
+                case ast.Subscript(ast.Attribute(modes, "iloc" | "values") | modes, ast.Constant(0)):
+                    if _is_statistic(program, modes, "mode", rows):
+                        return StandIn(_IMPUTER, MODE), rows
         case ast.Call(args=[rows], keywords=[]) if program.callee(node) in having("element-wise"):
             return StandIn("sklearn.preprocessing.FunctionTransformer", function=node.func), rows
         case ast.BinOp(ast.BinOp(rows, ast.Sub(), centre), ast.Div(), spread):

@@ -20,7 +20,7 @@ from leaklint.rewrites.syntax.nodes import (
     same,
 )
 from leaklint.rewrites.syntax.program import Program
-from leaklint.rewrites.syntax.values import bare, converted, same_value
+from leaklint.rewrites.syntax.values import bare, converted, same_value, step_class
 from leaklint.rewrites.tables import facts
 from leaklint.rewrites.tables.columns import (
     column_key,
@@ -47,7 +47,7 @@ class ColumnWrite:
 class ColumnUse(NamedTuple):
     """Other work on some columns. Without a key, it is not known on which."""
 
-    kind: Literal["take", "drop", "write", "encode"]
+    kind: Literal["take", "drop", "write", "encode", "recode"]  # to recode numbers the categories
     key: ast.expr | None
     node: ast.expr | None = None  # that takes or drops them, and gives a new frame
     table: ast.expr | None = None
@@ -153,8 +153,16 @@ def _note_edit(program: Program, statement: ast.stmt, read: ast.Name, history: C
     ):
         return _operand(program, statement.value, history) is not None
     elif key := written_key(program, changes[0]):
-        history.events.append(ColumnUse("write", key))
+        history.events.append(ColumnUse("recode" if _is_recoded(program, statement) else "write", key))
     return bool(write or key)
+
+
+def _is_recoded(program: Program, statement: ast.stmt) -> bool:
+    """`df[key] = encoder.fit_transform(df[key])`."""
+    match statement:
+        case ast.Assign([target], ast.Call(ast.Attribute(encoder, "fit_transform"), [column])):
+            return step_class(program, encoder) == "LabelEncoder" and same(column, target)
+    return False
 
 
 def _columns_of(program: Program, node: ast.expr) -> tuple[ast.expr, ast.expr] | None:

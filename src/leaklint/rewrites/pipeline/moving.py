@@ -2,7 +2,7 @@
 
 import ast
 
-from leaklint.rewrites.pipeline.chain import PipelineStep, StandIn, is_part_of, picked_rows, route
+from leaklint.rewrites.pipeline.chain import MODE, PipelineStep, StandIn, is_part_of, picked_rows, route
 from leaklint.rewrites.rewrite import Unproven, require
 from leaklint.rewrites.syntax.editor import Editor, substituted
 from leaklint.rewrites.syntax.nodes import argument, arguments, is_constant, method_name, receiver
@@ -96,6 +96,13 @@ def check_chain(editor: Editor, steps: list[PipelineStep], labels: ast.expr | No
         if kind == "MinMaxScaler" and not step.fit:
             require(not needs_positive_numbers(program, step.applied), "a value may fall below the range")
         if kind == "SimpleImputer" and not step.fit and not step.is_by_column:
+            is_text = step.strategy == MODE and any(
+                isinstance(each.maker, ast.expr)
+                and step_class(program, each.maker) not in COLUMN_WISE_STEPS
+                and not each.resamples
+                for each in steps
+            )
+            require(not is_text, "the table may hold text")
             composite = _WHOLE_PIPELINES & classes_in_slice(program, later[0])
             require(not composite, "the table may hold text")
         if isinstance(step.maker, ast.expr):

@@ -131,7 +131,7 @@ class Use(ABC):
             self.program.callee(node).startswith("scipy.sparse")
             for node in backward_slice(self.program, table)
         )
-        require(not is_stacked, "the sparse matrix may not be one that is indexed by rows")
+        require(form == "stack" or not is_stacked, "the sparse matrix may not be one that is indexed by rows")
         if leftovers.is_provided(table):
             is_frame = self.steps[0].is_by_column or text != self.program.text(self.rows)
             form = "pandas" if is_frame else container(self.program, self.rows)

@@ -40,9 +40,14 @@ def move_from_reported_step(program: Program, leak: Leak) -> Rewrite:
 def move_written_steps(program: Program, leak: Leak) -> Rewrite:
     """All writes into one frame share a rewrite, which is worked out once."""
     folds = fold_calls(leak)
-    histories = (_history(use)[0] for use in uses_of(Editor(program), folds))
+    histories = [_history(use)[0] for use in uses_of(Editor(program), folds)]
     if not all(any(is_reported(program, write.step, leak) for write in each.writes) for each in histories):
         raise Inapplicable("the step does not write into the frame that is cross-validated")
+    by_column = ByColumn(Editor(program))
+    for history in histories:
+        by_column.covered(history)
+    for write, refusal in by_column.refusals.items():
+        require(not is_reported(program, write.step, leak), str(refusal))
     return program.view(_move_writes, folds)
 
 
@@ -52,7 +57,7 @@ def move_into_helper(program: Program, leak: Leak) -> Rewrite:
     helpers = {program.function(node) for node in program.nodes if scoring_function(program, node)}
     own = (call in program and program.function(call) in helpers for call in calls)
     if not calls or not all(own) or not all(takes_model_and_rows(program, call) for call in calls):
-        raise Inapplicable("no helper takes the model and the rows")
+        raise Inapplicable
     with suppress(Inapplicable):
         return move_written_steps(program, leak)
     return move_whole_chain(program, leak)
@@ -101,7 +106,9 @@ def _move_writes(program: Program, folds: FoldCalls) -> Rewrite:
     is_converted = any(
         history.frame is not use.source and use.steps[0].is_by_column for use, history in pairs
     )
-    is_dead = not any(later) and not is_converted and only_folds_read(program, writes, list(histories))
+    is_dead = not (any(later) or is_converted or by_column.recoded) and only_folds_read(
+        program, writes, list(histories)
+    )
     steps = [write.step for write in writes] if is_dead else [step for steps in later for step in steps]
     leftovers = _leftovers(editor, uses, steps, [write.statement for write in writes if is_dead])
     if not is_dead:

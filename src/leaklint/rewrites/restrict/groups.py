@@ -46,7 +46,7 @@ _ENCODED = (
 def learn_groups_from_training_rows(program: Program, leak: Leak) -> Rewrite:
     editor, found = Editor(program), group_statistic(program, leak.site.node)
     if found is None:
-        raise Inapplicable("it is not a statistic by group")
+        raise Inapplicable
     uses = aggregate_uses(program, found)
     selector = selector_for(editor, leak, found.table, frozenset(uses.merges if uses else ()))
     rows = training_rows(selector, found.table, program.text(found.table), takes_subsets=False)
@@ -55,7 +55,7 @@ def learn_groups_from_training_rows(program: Program, leak: Leak) -> Rewrite:
     is_label = leak.level == "error" or _is_label(program, found, leak)
     if uses is None:
         require(not is_label, "a statistic of the label has to be taken out of fold")
-        _for_every_group(editor, found, rows)
+        (_for_every_value if found.name == "value_counts" else _for_every_group)(editor, found, rows)
         return finished(selector, leak)
     if found.is_count:
         _check_counts(editor, found, uses)
@@ -121,11 +121,25 @@ def _with_fallback(editor: Editor, found: GroupStatistic, uses: Aggregate, rows:
         editor.wrap(call, "", f".fillna({{{program.quoted(_merged_column(program, found))}: {overall}}})")
 
 
+def _for_every_value(editor: Editor, found: GroupStatistic, rows: str) -> None:
+    """The counts keep a place for each value. One that the training rows lack counts once."""
+    program, column = editor.program, receiver(found.call)
+    counted = {each.column for each in facts.observed(program, column)}
+    require(
+        None not in counted and not arguments(found.call),
+        "a value may have no training rows, and its count is looked up",
+    )
+    require(not names_dummies(program, found.call, counted), "later code reads a dummy by its name")
+    editor.caveat(_COUNTS)
+    editor.replace(found.table, rows)
+    values = f"{operand(program.text(column))}.dropna().unique()"
+    editor.wrap(found.call, "", f".reindex({values}, fill_value=1).sort_values(ascending=False)")
+
+
 def _for_every_group(editor: Editor, found: GroupStatistic, rows: str) -> None:
     """The figures keep their shape, for whatever code looks them up."""
     program = editor.program
-    grouping = next(node for node in ast.walk(found.call) if getattr(node, "attr", "") == "groupby")
-    call = program.parent(grouping)
+    call = next((node for node in ast.walk(found.call) if method_name(node) == "groupby"), None)
     is_plain = (
         isinstance(call, ast.Call) and len(arguments(call)) == 1 and method_name(found.call) == found.name
     )

@@ -19,6 +19,7 @@ from leaklint.rewrites.tables.facts import origin
 from leaklint.rewrites.tables.holdout import divided_table, splitting_call
 from leaklint.rewrites.tables.learners import Learner
 from leaklint.rewrites.tables.safety import require_safe
+from leaklint.rewrites.traits import having
 
 
 def fit_in_place(program: Program, leak: Leak) -> Rewrite:
@@ -44,7 +45,11 @@ def _fit(selector: TrainingRowsWriter, leak: Leak, own: Learner) -> Rewrite:
     for statement in dict.fromkeys([leak.site.statement, *beside]):
         selector.move_to(statement)
         # A subset by class would still be applied by the held-out rows' own labels.
-        narrower = partial(training_rows, selector, takes_subsets=leak.level != "error")
+        narrower = partial(
+            training_rows,
+            selector,
+            takes_subsets=leak.level != "error" or own.name in having("relate-columns"),
+        )
         narrowed += narrow(editor, statement, narrower, selector.lines)
     require(own in narrowed, "the training rows cannot be picked from the table that it learns from")
     require_safe(editor, narrowed)

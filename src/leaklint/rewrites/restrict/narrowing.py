@@ -128,7 +128,8 @@ def _in_two_parts(editor: Editor, found: Learner, whole: str, fewer: str, above:
     if found.name == "boxcox":
         return _with_power(editor, found, whole, fewer, above)
     made = editor.imported(f"sklearn.preprocessing.{known.STEP_FUNCTIONS[found.name]}", call)
-    made += "(clip=True)" if found.name == "minmax_scale" and needs_positive_numbers(program, call) else "()"
+    clipping = ["clip=True"] * (found.name == "minmax_scale" and needs_positive_numbers(program, call))
+    made = call_text(made, [*(each for each in options if not each.startswith("axis")), *clipping])
     if has_columns(program, found.data):
         return f"{made}.fit({fewer}).transform({whole})"
     column, kind = bare(program, found.data), container(program, found.data)

@@ -1,8 +1,10 @@
 """Transforms held-out rows with the step that was fitted on the training rows."""
 
 import ast
+import re
 
 from leaklint.checks.leak import Leak
+from leaklint.rewrites.pipeline.moving import made_anew
 from leaklint.rewrites.restrict.counterparts import are_alike, require_same_names, shape, training_learners
 from leaklint.rewrites.restrict.narrowing import site_learner
 from leaklint.rewrites.rewrite import Inapplicable, Rewrite, Unproven, require
@@ -10,6 +12,7 @@ from leaklint.rewrites.syntax.editor import Editor
 from leaklint.rewrites.syntax.lines import Lines
 from leaklint.rewrites.syntax.nodes import arguments, method_name, receiver, same
 from leaklint.rewrites.syntax.program import Program
+from leaklint.rewrites.syntax.values import holds_at
 from leaklint.rewrites.syntax.variables import Binding
 from leaklint.rewrites.tables.columns import literal_names
 from leaklint.rewrites.tables.facts import aligned, has_columns
@@ -32,6 +35,32 @@ def reuse_fitted_step(program: Program, leak: Leak) -> Rewrite:
                 _stop_fitting(editor, refit, counterpart, name)
             steps.append(receiver(counterpart.call))
     let_pass_new_rows(editor, steps)
+    return editor.finish()
+
+
+def give_own_step(program: Program, leak: Leak) -> Rewrite:
+    """One object is fitted to column after column. This column gets a step of its own."""
+    editor, own = Editor(program), site_learner(program, leak)
+    step = receiver(own.call) if own.kind == "step" and own.applies else None
+    binding = program.variables.definition(step) if isinstance(step, ast.Name) else None
+    made = program.variables.assigned(binding)
+    if binding is None or not isinstance(step, ast.Name) or not isinstance(made, ast.Call):
+        raise Inapplicable("no named step is fitted")
+    counterpart, reads = find_counterpart(program, leak, own), program.variables.readers(binding)
+    fitted = receiver(counterpart.call)
+    uses = (getattr(program.parent(read), "attr", "") for read in reads)
+    is_spent = all(use == own.name for use in uses) and not program.may_be_read_unseen(step.id)
+    require(is_spent and fitted in reads and len(reads) > 2, "other code uses the fitted step")
+    require(holds_at(program, made, fitted) and not own.labels, "the step cannot be made anew")
+    require_same_names(program, counterpart.data, own.data)
+    columns = literal_names(program, shape(program, own.data).key) or ()
+    stem = "_".join(columns).lower() if len(columns) == 1 else re.sub("_?test_?", "", program.text(own.data))
+    name = editor.fresh(*[f"{stem}_{step.id}"] * stem.isidentifier(), f"own_{step.id}")
+    editor.insert_before(
+        program.statement(fitted), f"{name} = {made_anew(editor, made)}", above_comments=False
+    )
+    editor.replace(fitted, name)
+    editor.replace(own.call.func, f"{name}.{own.applies}")
     return editor.finish()
 
 

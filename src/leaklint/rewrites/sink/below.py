@@ -18,6 +18,7 @@ from leaklint.rewrites.tables.holdout import holdout, strata
 from leaklint.rewrites.tables.peers import peers_by_split
 from leaklint.rewrites.tables.safety import make_divisible, require_safe
 from leaklint.rewrites.tables.samplers import other_readers, prepare_sampler
+from leaklint.rewrites.tables.sizes import later_code
 from leaklint.rewrites.tables.steps import maker_above
 from leaklint.rewrites.tables.strata import strata_before_sampler
 from leaklint.rewrites.traits import having
@@ -31,8 +32,8 @@ def move_neatly(program: Program, leak: Leak) -> Rewrite:
         return _move_neatly(Editor(program), _chain(program, leak))
     except Unsafe:
         raise
-    except Unproven as refusal:  # the reason why it cannot be fitted in place says more
-        raise Inapplicable(str(refusal)) from None
+    except Unproven:  # the reason why it cannot be fitted in place says more
+        raise Inapplicable from None
 
 
 def _move_neatly(editor: Editor, chain: Chain) -> Rewrite:
@@ -89,7 +90,10 @@ def _chain(program: Program, leak: Leak) -> Chain:
     """It starts further up where the step needs the result of another one beside it."""
     cut = first_cut(leak)
     require(cut.side == 0, "the second side is trained on")
-    split = holdout(program, cut.split.site.node)
+    # The analysis takes a seeded split that is made again for the first, which may stand above the step.
+    again = (each for each in program.analysis.workflow.splits if each.first is cut.split)
+    fed = (each for each in again if each.site.node in later_code(program, leak.site.node))
+    split = holdout(program, next(fed, cut.split).site.node)
     sites = [leak.site, *leak.site.callers()] if leak.code == "LL201" else [leak.site]
     steps = (site.statement for site in sites if site.node in program)
     own = next((each for each in steps if program.function(each) is program.function(split.call)), None)

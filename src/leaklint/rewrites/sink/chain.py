@@ -9,7 +9,7 @@ from leaklint.rewrites.sink.row_wise import RowWise
 from leaklint.rewrites.syntax.nodes import method_name, names_in, reads_in, receiver, root_name
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.syntax.variables import Binding
-from leaklint.rewrites.tables.facts import aligned, is_figure
+from leaklint.rewrites.tables.facts import aligned, is_figure, typed_texts
 from leaklint.rewrites.tables.holdout import Holdout, Part
 from leaklint.rewrites.tables.learners import Learner, learner
 from leaklint.rewrites.tables.samplers import sampler_inputs
@@ -160,8 +160,10 @@ class Chain:
             require(lane.part is None, "one table is split twice")
             lane.part = part
             is_sampled = any(link.kind == "sample" for link in self.links)
+            step = self.program.parent(lane.raw)
+            rows = step if step and typed_texts(self.program, step) else lane.raw
             require(
-                is_sampled or lane.raw is part.whole or aligned(self.program, lane.raw, part.whole),
+                is_sampled or lane.raw is part.whole or aligned(self.program, rows, part.whole),
                 "the step reshapes the rows",
             )
             if part.whole not in walk.reads:

@@ -15,7 +15,12 @@ from leaklint.rewrites.syntax.values import converted, holds_at
 from leaklint.rewrites.tables import facts
 from leaklint.rewrites.tables.columns import column_key, drops_columns
 from leaklint.rewrites.tables.holdout import splitting_call
-from leaklint.rewrites.tables.samplers import other_readers, prepare_sampler, sampler_inputs
+from leaklint.rewrites.tables.samplers import (
+    other_readers,
+    prepare_sampler,
+    require_no_other_model,
+    sampler_inputs,
+)
 from leaklint.rewrites.tables.strata import guard_split
 from leaklint.rewrites.tables.vocabulary import STEP_FUNCTIONS
 from leaklint.rewrites.traits import having
@@ -105,7 +110,8 @@ def _check_readers(editor: Editor, call: ast.Call, splits: list[ast.Call]) -> No
     program, graph = editor.program, editor.program.graph
     passed = (each for split in splits for each in (*chop(graph, call, split), *downstream(graph, split)))
     callers = {site.node for each in passed for site in each.site.callers()}
-    others = (each for each in other_readers(program, call, splits) if each.kind != "bind")
+    others = [each for each in other_readers(program, call, splits) if each.kind != "bind"]
+    require_no_other_model(others)
     is_read = any(each.site.node not in callers for each in others)
     editor.expect(not is_read, "What is shown or saved of the resampled rows is now of the original ones")
 

@@ -1,4 +1,4 @@
-"""Hands new variables down to the functions that need them, as parameters."""
+"""Hands new variables to the functions that need them: down as parameters, and up as results."""
 
 import ast
 
@@ -50,6 +50,10 @@ def _attributes(program: Program) -> dict[str, list[ast.AST]]:
 def pass_down(editor: Editor, origin: ast.stmt, needs: dict[ast.AST, list[str]]) -> None:
     """Makes names that are defined at `origin` visible at each node that needs them."""
     program, home = editor.program, editor.program.function(origin)
+    if (caller := way_out(program, origin)) and (outer := _outside(program, caller, needs)):
+        _give_back(editor, caller, sorted({name for names in outer.values() for name in names}, reverse=True))
+        pass_down(editor, caller, outer)
+        needs = {node: names for node, names in needs.items() if node not in outer}
     wanted: dict[FunctionNode, dict[str, None]] = {}
     waiting = list(needs.items())
     while waiting:
@@ -68,6 +72,64 @@ def pass_down(editor: Editor, origin: ast.stmt, needs: dict[ast.AST, list[str]])
     for function, all_names in wanted.items():
         has = {given.arg for given in (*function.args.args, *function.args.kwonlyargs)}
         _add(editor, function, sorted(all_names.keys() - has, reverse=True))
+
+
+def shares_object(program: Program, origin: ast.stmt, user: ast.AST) -> bool:
+    """Whether a method can leave a field on `self` at `origin`, for another that surely runs later."""
+    methods = [program.function(node) for node in (origin, user)]
+    owner = program.parent(methods[0]) if methods[0] else None
+    if not isinstance(owner, ast.ClassDef) or program.may_be_read_unseen(owner.name):
+        return False
+    is_own = all(
+        each and each in owner.body and [given.arg for given in each.args.args[:1]] == ["self"]
+        for each in methods
+    )
+    first, later = (program.graph.at(program.statement(node)) for node in (origin, user))
+    is_sure = (
+        len(first) == 1
+        and bool(later)
+        and all(
+            first[0].site.tick < each.site.tick and first[0].site.always_runs_before(each.site)
+            for each in later
+        )
+    )
+    is_made_once = len(program.variables.readers(owner)) == 1 and "__slots__" not in program.text(owner)
+    return is_own and is_sure and is_made_once and program.parent(origin) is methods[0]
+
+
+def way_out(program: Program, origin: ast.stmt) -> ast.Assign | None:
+    """The one statement that takes the results of the function around `origin`, if it can take more."""
+    function = program.function(origin)
+    call = program.calls.sole_call(function)
+    result, caller = program.calls.result(call), program.parent(call) if call else None
+    if function is None or result is None or not isinstance(caller, ast.Assign) or len(caller.targets) > 1:
+        return None
+    is_unpacked = len(getattr(result, "elts", [])) == len(getattr(caller.targets[0], "elts", []))
+    is_plain = is_unpacked and not isinstance(result, ast.List) and "*" not in program.text(caller.targets[0])
+    is_free = not function.returns and not program.may_be_read_unseen(function.name)
+    return caller if is_plain and is_free and program.dominates(origin, result) else None
+
+
+def _outside(
+    program: Program, caller: ast.Assign, needs: dict[ast.AST, list[str]]
+) -> dict[ast.AST, list[str]]:
+    """Those that run once the call is over."""
+
+    def is_inside(node: ast.AST) -> bool:
+        runs = program.graph.at(node) or program.graph.at(program.statement(node))
+        return not runs or any(site.node is caller.value for each in runs for site in each.site.callers())
+
+    return {node: names for node, names in needs.items() if not is_inside(node)}
+
+
+def _give_back(editor: Editor, caller: ast.Assign, names: list[str]) -> None:
+    result = editor.program.calls.result(caller.value)
+    assert result is not None
+    given = {getattr(each, "id", "") for each in getattr(result, "elts", [])}
+    for node in (result, caller.targets[0]):
+        editor.wrap(
+            getattr(node, "elts", [node])[-1], "", "".join(f", {name}" for name in names if name not in given)
+        )
 
 
 def _add(editor: Editor, function: FunctionNode, names: list[str]) -> None:

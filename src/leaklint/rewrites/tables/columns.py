@@ -69,7 +69,11 @@ def literal_names(program: Program, key: ast.expr | None) -> frozenset[str] | No
         return frozenset([key.value])
     if isinstance(key, ast.List | ast.Tuple):
         parts = key.elts
-    elif isinstance(key, ast.BinOp) and isinstance(key.op, ast.Add) and isinstance(key.right, ast.List):
+    elif (
+        isinstance(key, ast.BinOp)
+        and isinstance(key.op, ast.Add)
+        and isinstance(program.variables.resolved(key.right), ast.List)
+    ):
         parts = [key.left, key.right]
     else:
         return None

@@ -6,14 +6,15 @@ from typing import Literal, NamedTuple
 
 from leaklint.rewrites.syntax.nodes import argument, is_constant, method_name, receiver
 from leaklint.rewrites.syntax.program import Program
-from leaklint.rewrites.syntax.values import classes_in_slice, step_class
+from leaklint.rewrites.syntax.values import classes_in_slice, constructor, step_class
 from leaklint.rewrites.tables import vocabulary as known
 from leaklint.rewrites.traits import having
 from leaklint.workflow.graph import Alignment, Arrangement, Observation
 from leaklint.workflow.splits import Cut
 
 # An "array" has a length. A "matrix" is an array or else sparse by rows: both take `[positions]`.
-ContainerKind = Literal["pandas", "array", "matrix", "list"] | None
+# A "stack" is sparse, in a format that may take none.
+ContainerKind = Literal["pandas", "array", "matrix", "stack", "list"] | None
 Order = frozenset[Arrangement]  # one for each time that the code runs on other rows
 
 
@@ -110,7 +111,19 @@ def carriers(program: Program, node: ast.expr) -> list[ast.expr]:
         part
         for part in operands(node)
         if aligned(program, part, node) and part is not labels and getattr(part, "attr", "") != "index"
-    ]
+    ] or typed_texts(program, node)
+
+
+def typed_texts(program: Program, node: ast.AST | None) -> list[ast.expr]:
+    """The argument of a vectorizer, if it is a list that is typed in. The graph knows no rows of that."""
+    if not isinstance(node, ast.Call) or method_name(node) != "fit_transform" or len(node.args) != 1:
+        return []
+    texts = node.args[0]
+    is_changed = isinstance(texts, ast.Name) and program.variables.variable(texts.id, texts).changes
+    is_typed = isinstance(program.variables.resolved(texts), ast.List) and not is_changed
+    made = constructor(program, receiver(node))
+    is_open = made and not argument(made, None, "min_df", "max_df")  # few texts may leave no word
+    return [texts] if is_typed and is_open and step_class(program, receiver(node)) in known.TEXT_STEPS else []
 
 
 def is_figure(program: Program, node: ast.expr) -> bool:
@@ -182,6 +195,8 @@ def _of_function(program: Program, call: ast.Call, name: str) -> ContainerKind:
         return "pandas" if is_constant(is_framed, True) else None if is_framed or "file" in last else "array"
     if (package == "numpy" and last in known.ARRAY_MAKERS) or last in known.GIVE_ARRAYS:
         return "array"
+    if name in having("stack-sparse"):
+        return "stack"
     if name in ("list", "seaborn.load_dataset"):
         return "list" if name == "list" else "pandas"
     if (name in known.ROW_WISE_FUNCTIONS or last == "add_constant") and call.args:

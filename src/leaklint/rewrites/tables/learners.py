@@ -43,6 +43,12 @@ def learner(program: Program, call: ast.AST) -> Learner | None:
     if name == "apply" and len(call.args) == 1 and not call.keywords:
         is_zscore = (program.qualified(call.args[0]) or "").endswith(".zscore")
         return Learner(call, "function", "zscore", receiver(call)) if is_zscore else None
+    if (
+        name == "agg"
+        and len(arguments(call)) == 1
+        and (asked := getattr(call.args[0] if call.args else None, "value", None)) in known.STATISTICS
+    ):
+        return Learner(call, "statistic", str(asked), receiver(call))
     if name in known.STATISTICS and is_across_rows(call, _AXIS_POSITIONS.get(name, 0)):
         other = argument(call, 0, "other") if name in having("relate-columns") else None
         return Learner(

@@ -14,6 +14,8 @@ def rows_at(editor: Editor, kind: facts.ContainerKind, text: str, key: str, at: 
     program = editor.program
     if kind == "pandas":
         return f"{operand(text)}.iloc[{key}]"
+    if kind == "stack":
+        return f"{operand(text)}.tocsr()[{key}]"
     if kind in ("array", "matrix") or ":" in key:
         return f"{operand(text)}[{key}]"
     if kind == "list":

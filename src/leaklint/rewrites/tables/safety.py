@@ -5,8 +5,16 @@ import ast
 from leaklint.rewrites.plans.slices import upstream
 from leaklint.rewrites.rewrite import require
 from leaklint.rewrites.syntax.editor import Editor
-from leaklint.rewrites.syntax.nodes import argument, arguments, is_constant, method_name, receiver
+from leaklint.rewrites.syntax.nodes import (
+    argument,
+    arguments,
+    has_unpacking,
+    is_constant,
+    method_name,
+    receiver,
+)
 from leaklint.rewrites.syntax.program import Program
+from leaklint.rewrites.syntax.values import bare
 from leaklint.rewrites.tables import facts
 from leaklint.rewrites.tables import vocabulary as known
 from leaklint.rewrites.tables.assertions import is_asserted
@@ -58,8 +66,9 @@ def require_safe(editor: Editor, learners: list[Learner]) -> None:
         elif found.kind == "step":
             _check_step(program, found)
         else:
-            others = [given for given in arguments(found.call) if given not in found.tables]
-            require(found.name not in known.STEP_FUNCTIONS or not others, f"`{found.name}` is given settings")
+            is_named = len(found.call.args) < 2 and not argument(found.call, None, "copy")
+            is_plain = is_named and not has_unpacking(found.call)
+            require(found.name not in known.STEP_FUNCTIONS or is_plain, f"`{found.name}` is given settings")
         is_divisor = found.name in _SPREADS or (found.kind == "statistic" and _divided_by(program, found))
         if is_divisor and _may_hold_indicators(program, found):
             divisors |= dict.fromkeys(_divisors(program, found))
@@ -77,8 +86,9 @@ def _kinds(program: Program, found: Learner) -> set[str]:
 
 def _scales_classes(program: Program, found: Learner) -> bool:
     """Scaled classes may be whole numbers only by the figures of all rows."""
-    key = column_key(program, found.data)
-    if key is not None and not literal_names(program, key):
+    data = bare(program, program.variables.resolved(found.data))
+    key = column_key(program, data)
+    if method_name(data) == "drop" or (key is not None and not literal_names(program, key)):
         return False  # the labels are only guessed to be among these columns
     fits = (
         fit

@@ -154,7 +154,7 @@ def require_free_size(program: Program, resampling: ast.AST) -> None:
 
 
 def other_readers(program: Program, resampling: ast.AST, splits: Sequence[ast.AST]) -> list[Operation]:
-    """What works on the resampled rows besides the splits. It must reach no model and no side."""
+    """What works on the resampled rows besides the splits. It must reach no other split and no side."""
     graph = program.graph
     below = {each for split in splits for each in downstream(graph, split)}
     on_the_way = {each for split in splits for each in chop(graph, resampling, split)}
@@ -165,18 +165,46 @@ def other_readers(program: Program, resampling: ast.AST, splits: Sequence[ast.AS
         return is_layout or node in splits or operation.outputs[0].value.kind == "names"
 
     others = [each for each in reached(graph, resampling, is_passed)[1:] if each not in on_the_way]
-    is_trained = any(each.kind in ("fit", "score", "split") and each not in below for each in others)
-    require(not is_trained, "another model is trained or scored on the resampled rows")
+    is_split = any(each.kind == "split" and each not in below for each in others)
+    require(not is_split, "the resampled rows are split in several ways")
     shared = (each for each in others if each in below and each.kind != "show")
     is_met = any(each.kind in ("fit", "score", "apply") or any(tables(each.outputs)) for each in shared)
     require(not is_met, "the resampled rows are also read beside the sides of the split")
     return [each for each in others if each not in below]
 
 
+def require_no_other_model(others: list[Operation]) -> None:
+    """It would get rows that are not balanced."""
+    is_trained = any(each.kind in ("fit", "score") for each in others)
+    require(not is_trained, "another model is trained or scored on the resampled rows")
+
+
+def doubt_other_learners(editor: Editor, others: list[Operation]) -> None:
+    """They now get the resampled training side."""
+    program = editor.program
+    predicted = (each.site.node for each in others if method_name(each.site.node) in having("predict"))
+    users = (user for node in predicted for user in later_code(program, node))
+    is_met = any(
+        (isinstance(user, ast.Assign) and isinstance(user.targets[0], ast.Subscript))
+        or program.callee(user).startswith(("pandas.", "numpy."))
+        for user in users
+    )
+    require(not is_met, "predictions for the resampled rows are worked on")
+    is_fitted = any(
+        each.kind in ("fit", "score") or (method_name(each.site.node) or "").startswith("fit")
+        for each in others
+    )
+    editor.expect(
+        not is_fitted, "What else was fitted or scored on the resampled rows now gets the training side alone"
+    )
+
+
 def _is_layout(program: Program, node: ast.AST) -> bool:
-    """`X.columns` and `X.shape[1]`."""
+    """`X.columns`, `X.dtypes` and `X.shape[1]`."""
     is_shape = getattr(node, "attr", "") == "shape"
-    return ast.unparse(program.parent(node) or node if is_shape else node).endswith((".columns", ".shape[1]"))
+    return ast.unparse(program.parent(node) or node if is_shape else node).endswith(
+        (".columns", ".dtype", ".dtypes", ".shape[1]")
+    )
 
 
 def _only_wraps(program: Program, call: ast.Call, function: ast.FunctionDef, sampling: ast.AST) -> bool:

@@ -4,7 +4,7 @@ import ast
 
 from leaklint.rewrites.pipeline.moving import is_cloneable
 from leaklint.rewrites.rewrite import Inapplicable, require
-from leaklint.rewrites.syntax.nodes import argument, arguments, method_name, receiver
+from leaklint.rewrites.syntax.nodes import argument, arguments, is_constant, method_name, receiver
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.syntax.values import backward_slice
 from leaklint.rewrites.tables import facts
@@ -26,7 +26,11 @@ def check_foldable(program: Program, prediction: Prediction) -> None:
     require(method_name(call) in having("predict") and method_name(fit) == "fit", "it is not an estimator")
     require(prediction.fit.made.node in program, "the model is made in another file")
     program.view(_check_settings, prediction.fit.made.node)
-    is_plain = all(given.arg in ("X", "y", "verbose") for given in fit.keywords) and len(fit.args) < 3
+    is_stopped = any(
+        "early_stop" in str(word) for word in program.view(spellings) | program.view(facts.words)
+    )
+    idle = ("X", "y", "verbose", *["eval_set"] * (not is_stopped))
+    is_plain = all(given.arg in idle for given in fit.keywords) and len(fit.args) < 3
     require(is_plain, "the fit has further arguments")
     require(
         len(arguments(call)) == 1 + (method_name(call) == "score"), "the prediction has further arguments"
@@ -54,7 +58,8 @@ def _check_settings(program: Program, made: ast.Call) -> None:
     if not is_cloneable(program, made):  # validation rows are tried next, and their reason says more
         raise Inapplicable("the model may not be one that can be copied")
     nodes = list(backward_slice(program, made, lambda node: method_name(node) == "fit"))
-    words = {node.arg if isinstance(node, ast.keyword) else getattr(node, "value", None) for node in nodes}
+    named = (node for node in nodes if not _is_switched_off(program, node))
+    words = {node.arg if isinstance(node, ast.keyword) else getattr(node, "value", None) for node in named}
     require(words.isdisjoint(having("keep-a-fit")), "a copy of the model would differ")
     inside = [node for node in nodes if isinstance(node, ast.Call)]
     classes = {program.callee(call).rpartition(".")[2] for call in inside}
@@ -75,6 +80,15 @@ def _check_settings(program: Program, made: ast.Call) -> None:
         settings = (word for call in (*boosters, *changes) for word in call.keywords)
         is_plain = all(_is_plain_setting(program, word) for word in settings)
         require(is_plain and "CatBoost" not in classes, "scikit-learn cannot copy this CatBoost model")
+
+
+def _is_switched_off(program: Program, setting: ast.AST) -> bool:
+    """`warm_start=False`, or its key in a dict."""
+    holder = program.parent(setting)
+    if isinstance(holder, ast.Dict) and setting in holder.keys:
+        pairs = zip(holder.keys, holder.values, strict=True)
+        return any(key is setting and is_constant(value, False) for key, value in pairs)
+    return isinstance(setting, ast.keyword) and is_constant(setting.value, False)
 
 
 def plain_settings(program: Program, made: ast.Call) -> list[ast.AST | None]:

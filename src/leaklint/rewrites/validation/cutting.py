@@ -8,7 +8,7 @@ from leaklint.checks.leak import Leak
 from leaklint.rewrites.hoist.selector import tables_near
 from leaklint.rewrites.pipeline.chain import PipelineStep, route, steps_in_slice
 from leaklint.rewrites.pipeline.leftovers import Leftovers, is_spent
-from leaklint.rewrites.rewrite import Unproven, require
+from leaklint.rewrites.rewrite import require
 from leaklint.rewrites.syntax.editor import Editor
 from leaklint.rewrites.syntax.history import edits
 from leaklint.rewrites.syntax.nodes import (
@@ -18,6 +18,7 @@ from leaklint.rewrites.syntax.nodes import (
     is_constant,
     method_name,
     names_in,
+    operand,
     receiver,
     same,
 )
@@ -278,16 +279,23 @@ def _by_value(
 ) -> list[str]:
     """A panel's last rows are its last entity, so the cut goes by the column that cut off the test rows."""
     program, order = editor.program, facts.order(editor.program, tables[0])
-    is_range = mask_test(split) == "range" and len(split.columns) == 1 and _compares_column(split.site.node)
-    frames = (each for each in tables_near(program, at, at) if facts.order_of(each.alignments) == order)
-    whole = (each.name for each in frames if _is_side_itself(program, each.name, at))
-    frame = next(whole, None) if is_range and order else None
-    if frame is None:
-        raise Unproven("validation rows would have to be picked as the test rows were")
-    mask, column = (
-        editor.fresh("is_val", "is_validation"),
-        f"{frame}[{program.quoted(next(iter(split.columns)))}]",
-    )
+    condition, column = split.site.node, None
+    if mask_test(split) == "range" and order and _compares_column(condition):
+        if getattr(condition.left, "attr", "") == "index":
+            labels = [
+                {each.labels for each in facts.alignments(program, node)}
+                for node in (condition.left.value, tables[0])
+            ]
+            is_kept = labels[0] == labels[1] != {None} and facts.container(program, tables[0]) == "pandas"
+            column = f"{operand(texts[0])}.index.to_series()" if is_kept else None
+        elif len(split.columns) == 1:
+            frames = (
+                each for each in tables_near(program, at, at) if facts.order_of(each.alignments) == order
+            )
+            frame = next((each.name for each in frames if _is_side_itself(program, each.name, at)), None)
+            column = frame and f"{frame}[{program.quoted(next(iter(split.columns)))}]"
+    require(column, "validation rows would have to be picked as the test rows were")
+    mask = editor.fresh("is_val", "is_validation")
     rank = f"{column}.rank(method={program.quoted('dense')}, pct=True)"
     lines = [f"{mask} = ({rank} > {1 - VALIDATION_SHARE}).to_numpy()"]
     for position, (table, text) in enumerate(zip(tables, texts, strict=True)):

@@ -9,6 +9,9 @@ from leaklint.rewrites.rewrite import Inapplicable, Rewrite, Unproven, Unsafe, r
 from leaklint.rewrites.syntax.editor import Editor, substituted
 from leaklint.rewrites.syntax.nodes import argument, method_name, names_in, operand, reads_in
 from leaklint.rewrites.syntax.program import Program
+from leaklint.rewrites.syntax.values import holds_at
+from leaklint.rewrites.tables import facts
+from leaklint.rewrites.tables.holdout import is_holdout_call
 from leaklint.rewrites.validation.criteria import Criteria
 from leaklint.rewrites.validation.figures import check_figures, check_helper
 from leaklint.rewrites.validation.folds import Folds
@@ -269,7 +272,20 @@ class _Selecting:
     def _varies_the_split(self) -> bool:
         rounds = {score.site.loops[-1] for score in self._scores if score.site.loops}
         splits = (evaluation.split for evaluation in self._leak.evaluations if evaluation.split)
-        return self._leak.code == "LL301" and any(rounds.intersection(split.site.loops) for split in splits)
+        repeated = (split.site.node for split in splits if rounds.intersection(split.site.loops))
+        return self._leak.code == "LL301" and not all(map(self._is_same_each_round, repeated))
+
+    def _is_same_each_round(self, split: ast.AST) -> bool:
+        """Whether a split has a seed, settings and rows that its loops leave alone."""
+        program = self._program
+        if split not in program or not isinstance(split, ast.Call) or not is_holdout_call(program, split):
+            return False
+        loops, seed = program.loops(split), argument(split, None, "random_state")
+        is_seeded = seed and type(getattr(program.variables.resolved(seed), "value", None)) is int
+        is_fixed = loops and all(holds_at(program, word.value, loops[-1]) for word in split.keywords)
+        origin = facts.origin(program, split.args[0]) if split.args else None
+        is_outside = origin is not None and not (origin in program and program.loops(origin))
+        return bool(is_seeded and is_fixed and is_outside)
 
     @property
     def _is_tested_later(self) -> bool:

@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 
 from leaklint.checks.leak import Leak
+from leaklint.rewrites.pipeline.chain import fit_of
 from leaklint.rewrites.plans.models import is_delivered
 from leaklint.rewrites.rewrite import Inapplicable, Rewrite, Unproven, require
 from leaklint.rewrites.syntax.editor import Editor, overlap, substituted
@@ -74,6 +75,9 @@ def _fit_on_training_side(program: Program, call: ast.AST, code: str) -> Rewrite
     if evaluation is None or held is None:
         raise Unproven("the test rows are not written out")
     editor = Editor(program)
+    if _undoes_training(program, leak, call):
+        editor.discard(program.statement(call))
+        return editor.finish()
     tables = [*call.args[:2], *(given.value for given in call.keywords if given.arg in _ROW_KEYWORDS)]
     if not tables and isinstance(made := program.variables.resolved(receiver(call)), ast.Call):
         tables = [*filter(None, [argument(made, None, "data")])]  # of a formula
@@ -89,6 +93,26 @@ def _fit_on_training_side(program: Program, call: ast.AST, code: str) -> Rewrite
         _narrow(editor, table, side)
     _check_purpose(editor, leak, call)
     return editor.finish()
+
+
+def _undoes_training(program: Program, leak: Leak, call: ast.Call) -> bool:
+    """Whether a model that stands fitted on the training side is fitted again, on the test side alone."""
+    fits, model = program.analysis.workflow.fits, receiver(call)
+    own = [fit for fit in fits if fit.site.node is call]
+    if len(own) != 1 or not isinstance(program.parent(call), ast.Expr) or program.loops(call):
+        return False
+    before = fit_of(program, model)
+    trained = [fit for fit in fits if fit.site.node is before and "iterative" not in fit.traits]
+    is_held_out = all(evaluation.held.same_as(own[0].rows) for evaluation in leak.evaluations)
+    if (
+        not isinstance(before, ast.Call)
+        or not trained
+        or not is_held_out
+        or any(fit.rows.overlaps(own[0].rows) for fit in trained)
+    ):
+        return False
+    given = [[recipe(program, each) for each in arguments(node)] for node in (before, call)]
+    return given[0] == given[1] and holds_at(program, receiver(before), call)
 
 
 def _at_caller(program: Program, tables: list[ast.expr], caller: ast.Call) -> list[ast.expr]:
