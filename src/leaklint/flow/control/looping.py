@@ -231,4 +231,8 @@ def _show_in_next_round(carried: list[tuple[Scope, Carried]]) -> None:
 def in_any_round(first: Const, loop: Loop, *, counts: bool) -> Data:
     """What a variable that starts as a constant may hold in some round."""
     marks = first.marks | {loop} if counts else first.marks
-    return Position(None, marks) if counts and isinstance(first.value, int) else Scalar(marks)
+    if not counts or not isinstance(first.value, int):
+        return Scalar(marks)
+    counter = Position(None, marks)
+    counter.first = first.value
+    return counter

@@ -142,7 +142,8 @@ def _inner(run: Walker, package: Module, name: str) -> Module | None:
 
 def _find(run: Walker, name: str, stem: str) -> Module | None:
     if stem not in run.modules:
-        if run.project.has_file(stem + ".py"):
+        # A package comes before a module of its name, and that before a bare folder.
+        if run.project.has_file(stem + ".py") and not run.project.has_file(os.path.join(stem, "__init__.py")):
             module = run.modules[stem] = Module(name, stem + ".py", None)
             if run.imports_open == run.imports_at_start:
                 run.unread_modules.append(partial(_interpret, run, module))

@@ -20,6 +20,8 @@ def overlaps_next(low: Hashable, high: Hashable, loop: Loop) -> bool | None:
         return None
     start = _terms(low)
     width, step = _sum(_terms(high), start, -1), _step(start, loop)
+    if isinstance(low, Position) and isinstance(high, Position) and None not in (low.first, high.first):
+        width = _sum(_terms(high.first), _terms(low.first), -1)  # two counters that move in step
     if listed := listed_starts(low):
         return None if isinstance(listed, Position) else False  # positions may be all that there are
     if not step or not width:

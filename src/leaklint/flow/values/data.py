@@ -59,7 +59,7 @@ class Data(Value):
     is_vector = False  # the array of one column's values
     _own: ClassVar = frozenset(
         {"symbol", "dtype", "variable", "is_vector", "original", "whole", "estimator"}
-        | {"bounds", "pattern", "stands_for"}
+        | {"bounds", "first", "pattern", "stands_for"}
     )
 
     # The variant of a value that is computed from this one, if not the same.
@@ -241,6 +241,7 @@ class Position(RowSelector):
     """One position, or a counter."""
 
     _result = Table
+    first: int | None = None  # of a variable that a loop counts up: what it held before
 
 
 class View(Table):
