@@ -79,6 +79,8 @@ LAYOUTS = [
     ("scripts/train.py", "from a.b import prepare", "prepare", "src/a/b.py", {"src/a/__init__.py": ""}),
     ("src/a/train.py", "from a.b import prepare", "prepare", "src/a/b.py", {"src/a/__init__.py": ""}),
     ("jobs/train.py", "from prep import prepare", "prepare", "jobs/prep.py", {"prep.py": HARMLESS_HELPER}),
+    ("train.py", "from prep import prepare", "prepare", "prep/__init__.py", {"prep.py": HARMLESS_HELPER}),
+    ("train.py", "from lightning import prepare", "prepare", "lightning.py", {}),
     ("train.py", "from prep import prepare", "prepare", "src/prep.py", {"prep/rows.csv": "a\n1\n"}),
 ]
 
@@ -91,6 +93,13 @@ def test_checking_only_the_caller_finds_the_leak_in_the_helper(main, imports, fu
     assert found(main) == [("LL101", helper, 4)]
     write({helper: HARMLESS_HELPER})
     assert found(main) == []
+
+
+def test_a_module_that_imports_its_own_name_does_not_stand_for_the_library():
+    write(
+        {"lightning.py": "import lightning\n" + HELPER, "train.py": caller("from lightning import prepare")}
+    )
+    assert found("train.py") == []
 
 
 def test_a_helper_that_nothing_calls_is_clean():

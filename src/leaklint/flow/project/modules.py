@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from leaklint.finding import Problem
 from leaklint.flow.libraries.lookup import is_known_package, is_surely_foreign
 from leaklint.flow.project.folders import folders_above
 from leaklint.flow.project.index import ProjectIndex
+from leaklint.flow.project.outlines import FileFacts, code_in
 
 MOST_IMPORTED_BYTES = 1_000_000  # for one checked file; further modules count as unknown code
 
@@ -63,7 +65,9 @@ class ReachedFiles:
             self._search_paths[folder] = [each for top in above for each in (top, os.path.join(top, "src"))]
         roots = dict.fromkeys((*added, *self._search_paths[folder]))
         stems = [os.path.join(root, package) for root in roots]
-        is_package = _holds_modules if is_known_package(package) else os.path.isdir
+        is_package: Callable[[str], bool] = os.path.isdir
+        if is_known_package(package):
+            stems, is_package = [stem for stem in stems if not _wraps_library(stem)], _holds_modules
         for is_there in (self._is_module, is_package):  # a bare folder may only hold data
             for stem in stems:
                 if is_there(stem):
@@ -142,6 +146,12 @@ def _holds(file: str, data: bytes) -> bool:
         return os.path.getsize(file) == len(data) and Path(file).read_bytes() == data
     except OSError:
         return False
+
+
+def _wraps_library(stem: str) -> bool:
+    """A module that imports its own name is only named after the library that it uses."""
+    imports = FileFacts(code_in(f"{stem}.py"), f"{stem}.py").imports
+    return any(not each.level and each.module.partition(".")[0] == os.path.basename(stem) for each in imports)
 
 
 def _holds_modules(folder: str) -> bool:

@@ -100,9 +100,9 @@ def _read_axes(run: Run, data: Data, keys: list[Value]) -> Data:
 
 
 def _less_widths(key: Value) -> Value:
-    """`table[:, :longest]` only trims padding, so the maximum that it ends at is a shape."""
-    widths = [each for each in of_kind(key.marks, LearnedStatistic) if each.measure == "maximum"]
-    if not isinstance(key, Slice) or not widths:
+    """In `table[:, :longest]`, the length or count at which the slice ends is a shape."""
+    statistics = of_kind(key.marks, LearnedStatistic) if isinstance(key, Slice) else ()
+    if not (widths := [each for each in statistics if each.kind == "statistic" and not each.relates]):
         return key
     trimmed = key.copy()
     trimmed.marks = key.marks.difference(widths)
