@@ -54,6 +54,7 @@ from leaklint.workflow.marks import (
     Unsure,
     has,
     lasting,
+    note_steering,
     of_kind,
     without,
 )
@@ -186,6 +187,7 @@ def _read_slice(run: Run, seq: Seq, key: Slice) -> Value:
 
 def read_entry(run: Run, mapping: Dict, key: Value, default: Value | None = None) -> Value:
     chosen_by = mapping.marks | lasting(marks_of(key))
+    note_steering(key.marks)
     if isinstance(key, Const) and key.value not in mapping.entries and (blank := _new_default(mapping)):
         run.heap.touch(mapping)
         mapping.entries[key.value] = blank

@@ -142,8 +142,8 @@ class Run(ABC):
         """Whether, by its name, an operand of the present operation is the best figure so far."""
         return False
 
-    def overwrites_receiver(self) -> bool:
-        """Whether the present statement assigns to the variable whose method is being called."""
+    def overwrites_operand(self) -> bool:
+        """Whether the present statement assigns to a variable that the present call is given."""
         return False
 
     def provenance(self) -> Provenance | None:

@@ -292,6 +292,7 @@ class Loop(Mark):
     over_folds = False
     over_rows: Rows | None = None  # each round has one row, batch or group of these
     unrolled = False
+    steers = False  # its item decided a branch, or chose an entry or an attribute
     filled: frozenset[Hint] = frozenset()  # the parts for which the lists are named that it adds rows to
     left_by: Marks = NO_MARKS  # the selections of a threshold that break out of it
     running: Marks = NO_MARKS  # statistics that so far hold only the rows of earlier rounds
@@ -306,6 +307,12 @@ class Loop(Mark):
     def __init__(self, site: Site) -> None:
         self.site = site
         self.gathered = Gathered(site, self)
+
+
+def note_steering(marks: Marks) -> None:
+    for mark in marks:
+        if isinstance(mark, Loop):
+            mark.steers = True
 
 
 class Gathered(Mark):

@@ -280,11 +280,7 @@ class Roles:
 
     def _is_scored_as_test(self, evaluation: Evaluation, tick: int) -> bool:
         """The rows go by a test name too, no other rows do, and they give a score once training has ended."""
-        if (
-            _is_fold(evaluation)
-            or not evaluation.held.is_also_called("test")
-            or evaluation.prediction is None
-        ):
+        if _is_fold(evaluation) or not evaluation.held.is_called_test_too or evaluation.prediction is None:
             return False
         rounds = {loop for loop in evaluation.site.loops if loop.trains}
         later = [each for each in self.held_out if each.site.tick > tick and each.prediction]

@@ -88,6 +88,7 @@ class Rows:
         "given_hint",
         "hint_of_parts",
         "hinted_by",
+        "is_called_test_too",
         "last_cut",
         "name",
         "named_by_index",
@@ -119,6 +120,7 @@ class Rows:
         self.named_by_index = False  # then a table's name is still welcome
         self.given_hint: Hint | None = None
         self.hint_of_parts: Hint | None = None  # of joined rows that only repeat some of the first part
+        self.is_called_test_too = False  # of validation rows, by code outside the training
         self.hinted_by: object = None  # the class of the data set whose name gave that hint
         self.yields_to: tuple[Hint, ...] = ()  # the roles by which a later name overrules that hint
         self.requests: frozenset[Request] = frozenset()
@@ -233,10 +235,6 @@ class Rows:
         )
         if is_welcome and all(each.text != alias.text for each in self.aliases):
             self.aliases += (alias,)
-
-    def is_also_called(self, part: Hint) -> bool:
-        """Whether some variable that holds them whole is named for that part."""
-        return any(each.part == part and each.holds == "table" for each in self.aliases)
 
     @property
     def best_alias(self) -> Alias | None:

@@ -26,7 +26,7 @@ from leaklint.flow.values import (
     symbol_of,
 )
 from leaklint.workflow.events import Output, Score, Selection
-from leaklint.workflow.marks import Loop, has
+from leaklint.workflow.marks import Loop, has, note_steering
 from leaklint.workflow.site import PathCondition, conjoin
 
 T = TypeVar("T")
@@ -61,6 +61,7 @@ def decide(run: Run, test: Value) -> bool | Decision:
     """A test that the program has made before is the same branch again, and the path may settle it."""
     truth = truth_of(test)
     if truth is not None:
+        note_steering(test.marks)
         return truth
     key, side = _question(test)
     branch = run.new_branch() if key is None else run.branches.setdefault(key, run.new_branch())

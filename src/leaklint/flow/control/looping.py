@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from leaklint.flow import containers
 from leaklint.flow.control.branching import truth_of
 from leaklint.flow.control.selections import control_dependence, settle_picks
 from leaklint.flow.joining import differ
+from leaklint.flow.names import role_hint
 from leaklint.flow.run import Exit, Run
 from leaklint.flow.tables.conversion import all_rounds, part_of_round
 from leaklint.flow.tables.scores import stop_training
@@ -27,6 +28,7 @@ from leaklint.flow.values import (
     Value,
     leaves,
     marks_of,
+    text_of,
 )
 from leaklint.workflow.events import Score, Selection
 from leaklint.workflow.marks import NO_MARKS, Carried, LearnedStatistic, Loop, Marks, has, of_kind
@@ -34,6 +36,7 @@ from leaklint.workflow.rows import Rows
 
 MOST_ROUNDS = 48  # the product of all unrolled loops around a statement
 MOST_NAMED = 12  # the same, for numbers that name columns or pick tables
+FEWEST_ROUNDS, TICKS_OF_COSTLY_ROUND = 2, 500
 DEEPEST_TUPLE, LONGEST_TUPLE = 3, 8  # of the tuples that a loop's variables are unpacked from
 
 
@@ -70,7 +73,7 @@ def for_loop(
         loop.stride = iterable.stride if isinstance(iterable, Range | Seq) else None
         loop.counts_epochs = counts_epochs
         carried = [] if exact else _forget_constants(run, assigned, loop)
-        for item in rounds:
+        for item in _telling_rounds(run, loop, rounds):
             held = _in_round(run, part_of_round(run, seq, item) or item, loop, seq.marks)
             bind(held)
             before = marks_of(held) if isinstance(held, Data) and held.grain is loop else None
@@ -89,6 +92,16 @@ def for_loop(
     settle_picks(run, loop)
     run.rounds = outer[0]
     return ended if exact and ended in ("return", "raise") else None
+
+
+def _telling_rounds(run: Run, loop: Loop, items: list[Value]) -> Iterator[Value]:
+    """Of costly rounds over names that choose no code, such as folders, the first stand for the rest."""
+    yield from items[:FEWEST_ROUNDS]
+    is_costly = run.tick - loop.site.tick > FEWEST_ROUNDS * TICKS_OF_COSTLY_ROUND
+    for item in items[FEWEST_ROUNDS:]:
+        name = text_of(item)
+        if not is_costly or loop.steers or name is None or role_hint(name):
+            yield item
 
 
 def while_loop(

@@ -131,6 +131,8 @@ def _name_table(run: Run, name: str, value: Data) -> Value:
             value = value.to(Unknown)
             rows = value.rows = part_called(run, rows, hint)
     name_rows(rows, name, holds=_holding(value, name))
+    if (hint, rows.hint) == ("test", "validation") and speaks_of_rows(name):
+        rows.is_called_test_too |= not any(loop.trains or loop.counts_epochs for loop in run.loops)
     return value
 
 

@@ -85,7 +85,7 @@ def concatenate(run: Run, call: Call) -> Value:
     for part, key in zip(parts, texts_of(call.get("part_names")) or [], strict=False):
         if part.rows is not None:
             part.rows.given_hint = part.rows.given_hint or role_hint(key)
-    stacked = _all_windows(run, parts) or stack_rows(run, _repeated_in(call.first) or parts)
+    stacked = _accumulated(run, call, parts) or stack_rows(run, _repeated_in(call.first) or parts)
     stacked = sliding.as_rows_again(stacked) if len(parts) == 1 else stacked
     if "makes-rows" in call.traits and _are_columns(parts):
         return as_table(run, call.first)
@@ -99,16 +99,22 @@ def _are_columns(parts: list[Data]) -> bool:
     return is_alike and all(map(is_one_column, parts))
 
 
-def _all_windows(run: Run, parts: list[Data]) -> Data | None:
-    """`windows = vstack([windows, window])` in a loop gathers them as a list does."""
-    if len(parts) != 2 or not run.loops or parts[1].grain is not run.loops[-1]:
+def _accumulated(run: Run, call: Call, parts: list[Data]) -> Data | None:
+    """`table = vstack([table, row])` in a loop gathers the rows as a list does."""
+    if len(parts) != 2 or not run.loops or parts[1].grain is not run.loops[-1] or parts[1].rows is None:
         return None
-    start, window = parts
-    is_blank = start.rows is not None and start.rows.source.kind == "made" and not start.marks
-    if not is_blank or has(window.marks, (Output, Score)):
+    (start, row), since = parts, run.loops[-1].site.tick
+    if has(row.marks, (Output, Score)) or not _is_blank(run, start) or not run.overwrites_operand():
         return None
-    gathered = all_rounds(run, window)
-    return gathered if has(gathered.marks - window.marks, Windowed) else None
+    first = _operands(call)[0]
+    made = first.born if isinstance(first, Seq) else start.rows.source.site.tick if start.rows else 0
+    return all_rounds(run, row) if made < since or start in run.stand_ins.values() else None
+
+
+def _is_blank(run: Run, table: Data) -> bool:
+    """Empty, or not yet defined in the first round."""
+    is_empty = not table.marks and (table.rows is None or table.rows.source.kind == "made")
+    return is_empty or table in run.stand_ins.values()
 
 
 def _repeated_in(listed: Value) -> list[Data]:

@@ -6,7 +6,7 @@ from leaklint.flow.effects import statistics, transforms
 from leaklint.flow.effects.catalogue import effect
 from leaklint.flow.effects.reshaping import mix
 from leaklint.flow.run import Run
-from leaklint.flow.tables import indexing, narrowing, ordering, outputs, projection, scores
+from leaklint.flow.tables import indexing, masks, narrowing, ordering, outputs, projection, scores
 from leaklint.flow.tables.axes import is_one_column, names_column_axis
 from leaklint.flow.tables.conversion import as_table, subject
 from leaklint.flow.tables.elementwise import combine
@@ -45,6 +45,11 @@ def find_missing(run: Run, call: Call) -> Value:
     if data.rows is None:
         return only_finding_gaps(data.derive())
     return as_mask(run, data, ("missing", data.origin or data), "missing", int("negated" in call.traits))
+
+
+@effect("negations")
+def negate(run: Run, call: Call) -> Value:
+    return masks.negate(run, subject(run, call))
 
 
 @effect("member_finders", "data members")
@@ -155,7 +160,7 @@ def drop(run: Run, call: Call) -> Value:
 
 def _weeds_out(run: Run, call: Call) -> bool:
     """Whether the row of this round goes for good."""
-    return call.is_set("in_place") or run.overwrites_receiver()
+    return call.is_set("in_place") or run.overwrites_operand()
 
 
 @effect("row_drops", "data other")

@@ -18,7 +18,7 @@ from leaklint.flow.tables.conversion import operand
 from leaklint.flow.tables.elementwise import combine
 from leaklint.flow.values import Const, Data, OpenSetting, Scalar, Setting, Table, Value, holds_rows, marks_of
 from leaklint.workflow.events import Selection
-from leaklint.workflow.marks import Compared, of_kind
+from leaklint.workflow.marks import Compared, note_steering, of_kind
 
 
 def execute_if(run: Walker, node: ast.If) -> Exit:
@@ -144,6 +144,7 @@ def _handle(run: Walker, handler: ast.ExceptHandler) -> Exit:
 def execute_match(run: Walker, node: ast.Match) -> Exit:
     subject, cases = run.evaluate(node.subject), node.cases
     if isinstance(subject, Const) and not isinstance(subject, OpenSetting):
+        note_steering(subject.marks)
         literal = [case for case in cases if isinstance(case.pattern, ast.MatchValue) and case.guard is None]
         hits = [case for case in literal if _literal_of(case) == subject.value]
         cases = hits[:1] or [case for case in cases if case not in literal]

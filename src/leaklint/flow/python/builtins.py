@@ -156,7 +156,7 @@ def make_set(run: Run, call: Call) -> Value:
         and subject(run, call).is_table
         and holds_rows(call.first)
     ):
-        return statistics.distinct_values(run, call)
+        return statistics.reduce(run, call, "values")
     return make_list(run, call)
 
 

@@ -25,7 +25,7 @@ from leaklint.flow.values import (
     text_of,
     texts_of,
 )
-from leaklint.workflow.marks import lasting
+from leaklint.workflow.marks import lasting, note_steering
 
 DEEPEST_IMPORT = 40
 DEEPEST_PACKAGE = 5  # folders within one whose modules are all imported
@@ -208,6 +208,7 @@ def import_by_name(run: Run, call: Call) -> Value:
     name, package = text_of(call.get("name")), text_of(call.get("package"))
     if not name or not name.lstrip(".").replace(".", "_").replace("-", "_").isidentifier():
         return run.unknown(lasting(marks_of(*call.values)))
+    note_steering(marks_of(*call.values))
     dotted = name.lstrip(".")
     level = len(name) - len(dotted)
     is_own_package = package is None or package == text_of(run.scope.module.names.get("__package__"))

@@ -52,7 +52,7 @@ from leaklint.flow.values import (
     text_of,
 )
 from leaklint.workflow.events import Output, Score, Selection
-from leaklint.workflow.marks import NO_MARKS, LearnedStatistic, has, of_kind
+from leaklint.workflow.marks import NO_MARKS, LearnedStatistic, has, note_steering, of_kind
 from leaklint.workflow.rows import Hint, Resampling
 
 LARGEST_NUMBER = 1e12
@@ -285,6 +285,7 @@ def _compare(run: Run, kind: ast.cmpop, with_literal: bool, left: Value, right: 
     if isinstance(kind, ast.Is | ast.IsNot) or (comparison in ("==", "!=") and _is_none_test(left, right)):
         return _outcome(run, _is_identical(left, right), comparison == "==", ("==", left, right))
     if isinstance(kind, ast.In | ast.NotIn) and isinstance(left, Const):
+        note_steering(left.marks)
         chosen_by = frozenset(of_kind(marks_of(right), LearnedStatistic) if isinstance(right, Seq) else ())
         return _outcome(run, _is_member(left.value, right), comparison == "in", None).marked(chosen_by)
     if comparison == "!=" and isinstance(left, ColumnNames):

@@ -38,13 +38,14 @@ from leaklint.flow.values import (
     text_of,
     texts_of,
 )
-from leaklint.workflow.marks import lasting
+from leaklint.workflow.marks import lasting, note_steering
 
 
 @effect("builtin_attribute_getters", "")
 def get_attribute(run: Run, call: Call) -> Value:
     owner, name = call.first, text_of(call.at(1))
     if name is not None:
+        note_steering(marks_of(call.args[1]))
         return run.read_attribute(owner, name)
     if isinstance(owner, Module) and isinstance(run, Walker) and (classes := imports.classes_of(run, owner)):
         return containers.any_item(run, classes)  # a registry
@@ -57,6 +58,7 @@ def get_attribute(run: Run, call: Call) -> Value:
 def look_up_name(run: Run, call: Call) -> Value:
     """`eval` of a dotted name. Where only its ends are known, any of the functions and classes that fit."""
     first, *rest = (text_of(call.first) or "").split(".")
+    note_steering(call.first.marks)
     if all(map(str.isidentifier, rest)) and (named := _variable(run, first)):
         return reduce(run.read_attribute, rest, named)
     start, end = (isinstance(call.first, Text) and call.first.pattern) or ("", "")

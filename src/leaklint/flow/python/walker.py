@@ -58,11 +58,12 @@ class Walker(ProgramRun):
 
         return weighs_against_best(self.node, self.statement)
 
-    def overwrites_receiver(self) -> bool:
-        match self.statement, self.node:
-            case ast.Assign(targets), ast.Call(ast.Attribute(receiver)):
-                return self.cell.quotes(receiver) in map(self.cell.quotes, targets)
-        return False
+    def overwrites_operand(self) -> bool:
+        if not isinstance(self.statement, ast.Assign) or not isinstance(call := self.node, ast.Call):
+            return False
+        given = (each for argument in call.args for each in getattr(argument, "elts", [argument]))
+        operands = {self.cell.quotes(each) for each in (getattr(call.func, "value", call.func), *given)}
+        return not operands.isdisjoint(map(self.cell.quotes, self.statement.targets))
 
     def first_part(self) -> Hint | None:
         from leaklint.flow.python.contexts import context_of

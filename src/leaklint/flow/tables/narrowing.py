@@ -24,7 +24,9 @@ from leaklint.workflow.marks import (
     LearnedStatistic,
     Loop,
     Marks,
+    Origin,
     PartPositions,
+    Shuffled,
     Subset,
     Unsure,
     has,
@@ -202,6 +204,8 @@ def mask_cuts(run: Run, mask: Data) -> tuple[Cut, ...]:
         return cuts_of(mask)
     split = split_of(run, mask.rows, Split if has(mask.marks, Subset) else MaskSplit, mask)
     split.marks = lasting(mask.every_mark)
+    if has(mask.marks, Shuffled) and not has(mask.every_mark, Origin):
+        split.order = Order("shuffle", mask)  # a list of flags that was shuffled
     return (Cut(split, 0),)
 
 
