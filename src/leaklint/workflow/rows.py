@@ -119,7 +119,7 @@ class Rows:
         self.aliases: tuple[Alias, ...] = ()
         self.named_by_index = False  # then a table's name is still welcome
         self.given_hint: Hint | None = None
-        self.hint_of_parts: Hint | None = None  # of joined rows that only repeat some of the first part
+        self.hint_of_parts: Hint | None = None  # of joined rows that are all of one part
         self.is_called_test_too = False  # of validation rows, by code outside the training
         self.hinted_by: object = None  # the class of the data set whose name gave that hint
         self.yields_to: tuple[Hint, ...] = ()  # the roles by which a later name overrules that hint
@@ -142,7 +142,8 @@ class Rows:
             paths = tuple(dict.fromkeys(path for part in parts for path in part.paths))[:MOST_PATHS]
             joined = cls(paths, None, frozenset().union(*(part.resamplings for part in parts)))
             joined.parts = key
-            joined.hint_of_parts = key[0].hint if all(map(key[0].contains, key[1:])) else None
+            is_one_part = all(each.hint == key[0].hint or key[0].contains(each) for each in key[1:])
+            joined.hint_of_parts = key[0].hint if is_one_part else None
             parts[0].children[key] = joined
         return parts[0].children[key]
 

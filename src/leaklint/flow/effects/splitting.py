@@ -41,6 +41,7 @@ from leaklint.workflow.rows import Rows
 from leaklint.workflow.splits import Cut, Order, RandomSplit, Split, SplitRecipe
 
 SPLITTER_KINDS = ("fold_splitters", "shuffle_splitters", "group_splitters", "time_splitters")
+MOST_SPREAD_TABLES = 4  # for which `train_test_split(*tables)` gives sides
 
 
 def rows_to_split(run: Run, tables: Sequence[Data]) -> Rows:
@@ -137,7 +138,8 @@ def held_out_size(call: Call) -> Hashable:
 @effect("splitters", "")
 def split_in_two(run: Run, call: Call) -> Value:
     """`train_test_split`: both sides of the first table, then of the next."""
-    arrays = call.args or call.spread or [value for value in call.kwargs.values() if isinstance(value, Data)]
+    arrays = call.args or call.spread[:1] * MOST_SPREAD_TABLES
+    arrays = arrays or [value for value in call.kwargs.values() if isinstance(value, Data)]
     tables = [as_table(run, array) for array in arrays if not isinstance(array, Const)]
     return Seq([*_sides(run, call, tables)]) if tables else run.unknown()
 

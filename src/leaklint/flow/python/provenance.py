@@ -123,6 +123,12 @@ def _holds_no_data(name: str) -> bool:
     return is_count or speaks_of_model(name) or holds_settings(name)
 
 
+def _is_field_of_part(owner: str, field: str) -> bool:
+    """`test_series.labels` names rows, though neither word does alone."""
+    is_plain = role_hint(field) is None and not speaks_of_rows(owner) and not speaks_of_metric(owner)
+    return is_plain and _part_in(owner) is not None and speaks_of_rows(field)
+
+
 def _part_in(name: str) -> Hint | None:
     is_count = speaks_of_number(name) and not speaks_of_metric(name)
     return role_hint(name) if is_clear_role(name) and not is_count else None
@@ -172,6 +178,8 @@ class Slicer:
                 )
             case ast.Attribute(owner, field) if holds_settings(_own_name(owner)):
                 return self._of_option(field)
+            case ast.Attribute(ast.Name(owner), field) if _is_field_of_part(owner, field):
+                return self._called(f"{owner}.{field}")
             case ast.Attribute(owner, field):
                 return {} if field in SIZES else self._called(field) or self._parts(owner, context)
             case ast.Subscript(container, ast.Constant(int(index))):
