@@ -210,3 +210,16 @@ def test_a_series_is_scaled_by_the_start_that_its_training_windows_cover(divisio
     result, other = fixed(source), with_other(np.arange(97, 120))
     assert not np.array_equal(learned(source, customers()), learned(source, other))
     assert np.array_equal(learned(result, customers()), learned(result, other))
+
+
+@pytest.mark.parametrize(
+    "split",
+    ["SPLIT", "X_train, X_test, y_train, y_test = X[:90], X[90:], y[:90], y[90:]"],
+    ids=["drawn", "cut"],
+)
+def test_a_left_join_is_only_assumed_to_keep_the_rows(split):
+    body = """df["income"] = df["income"].fillna(df["income"].mean())
+df = df.merge(pd.read_csv("plans.csv"), on="plan", how="left")
+X, y = df[ALL], df["churned"]
+"""
+    assert "neither adds nor drops rows" in refusal(program(body + split), "LL101")

@@ -114,7 +114,7 @@ class Aligner:
         labels = frozenset((path, each.labels) for path, each in known)
         index = Index(labels, "counted") if kinds == {"counted"} else None
         holders = frozenset(holder for _, each in known for holder in each.holders)
-        return Alignment(order, index, holders, frozenset(join for _, each in known for join in each.joins))
+        return Alignment(order, index, holders, frozenset(site for _, each in known for site in each.doubts))
 
     def _keep_list(self, rows: Seq, alignment: Alignment) -> None:
         self._lists[rows.address] = (
@@ -182,11 +182,11 @@ class Aligner:
         if inherited is not None and is_same and self._keeps_order(table, seen):
             is_shaped = seen.call is not None and "reshapes" in seen.call.traits
             order = self._unflattened.get(inherited.order) if is_shaped else None
-            settled = settled._replace(order=order or inherited.order, joins=inherited.joins)
+            settled = settled._replace(order=order or inherited.order, doubts=inherited.doubts)
+        elif inherited is not None and self._likely_keeps_order(seen, inherited):
+            settled = settled._replace(order=inherited.order, doubts=inherited.doubts | {seen.site})
         elif inherited is not None and seen.call is not None and "reshapes" in seen.call.traits:
             self._unflattened[fresh] = self._unflattened.get(inherited.order, inherited.order)
-        elif inherited is not None and _joins_figures(seen):
-            settled = settled._replace(order=inherited.order, joins=inherited.joins | {seen.site})
         elif inherited is not None and not seen.is_call and inherited.stamp != settled.stamp:
             # One cut of two aligned tables leaves them aligned.
             cut = inherited.order, settled.stamp
@@ -195,6 +195,21 @@ class Aligner:
         self._note_parts(table, seen, settled)
         holders = settled.holders if _keeps_container(seen) else frozenset([seen.site])
         table.alignment = settled._replace(labels=self._index(table, seen, settled), holders=holders)
+
+    def _likely_keeps_order(self, seen: Evidence, own: Alignment) -> bool:
+        """Whether the rows stay in their places, provided that there are as many as before."""
+        call = seen.call
+        if call is None or not seen.effect:
+            return False
+        if "reshapes" in call.traits:
+            sizes = _sizes(call)
+            return sizes[:1] == [-1] and len(sizes) > 2 and own.order not in self._unflattened
+        if seen.effect == "concatenates":
+            parts = [found for part in leaves([call.first]) if (found := self.of(part, seen.site))]
+            is_beside = len(parts) > 1 and not self._is_below(call) and call.get("join") is None
+            return is_beside and all(part.order is own.order for part in parts)
+        first = self.of(call.first, seen.site) if seen.effect == "merges" else None
+        return first is not None and first.order is own.order and _adds_columns(call)
 
     def _note_parts(self, table: Data, seen: Evidence, settled: Alignment) -> None:
         """What a later cut or reshaping of the table will give."""
@@ -289,7 +304,7 @@ class Aligner:
         parts = [found for part in leaves(call.args) if (found := self.of(part, seen.site))]
         keys = {part.labels and part.labels.key for part in parts}
         if settled.order.site is not seen.site:  # side by side
-            return settled.labels
+            return Index(seen.site, "unknown") if seen.site in settled.doubts else settled.labels
         key = keys.pop() if len(keys) == 1 else seen.site
         return Index(key, "repeated") if key else None
 
@@ -361,11 +376,12 @@ def _is_on_columns(call: Call) -> bool:
     return call.entry.effect in _ALSO_ON_COLUMNS and (is_named or call.literal("axis") in (1, "columns"))
 
 
+def _sizes(reshaping: Call) -> list[Hashable]:
+    return [symbol_of(size) for size in leaves(reshaping.args[1:]) if not isinstance(size, Seq)]
+
+
 def _keeps_first_axis(call: Call, is_one: bool) -> bool:
-    table, sizes = (
-        call.first,
-        [symbol_of(size) for size in leaves(call.args[1:]) if not isinstance(size, Seq)],
-    )
+    table, sizes = call.first, _sizes(call)
     if not isinstance(table, Data) or table.rows is None:
         return False
     return (is_one and sizes[:1] in ([], [-1]) and set(sizes[1:]) <= {1}) or _counts(sizes[:1], table)
@@ -393,13 +409,12 @@ def _is_side_by_side(call: Call) -> bool:
     return is_unique and (first.order, first.labels) == (second.order, second.labels)
 
 
-def _joins_figures(seen: Evidence) -> bool:
-    """Whether a table meets one row for each group, which a left join adds without moving any row."""
-    call = seen.call
-    if call is None or seen.effect != "merges" or call.literal("how") not in (None, "left", "inner"):
-        return False
-    other = call.get("other")
-    return isinstance(other, Data) and other.rows is not None and other.rows.source.kind == "aggregate"
+def _adds_columns(merge: Call) -> bool:
+    """A left join, or one with a row for each group, keeps the order of the rows that find one partner."""
+    how, other = merge.literal("how"), merge.get("other")
+    is_left = how == "left" or (merge.get("how") is None and "joins-text" in merge.traits)
+    is_by_group = isinstance(other, Data) and other.rows is not None and other.rows.source.kind == "aggregate"
+    return merge.get("sort") is None and (is_left or (is_by_group and how in (None, "inner")))
 
 
 def _keeps_container(seen: Evidence) -> bool:

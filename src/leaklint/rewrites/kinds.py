@@ -17,6 +17,7 @@ _SELECT = (
     "validation.selections.select_on_existing_rows",
     "validation.selections.select_out_of_fold",
     "validation.selections.select_on_new_rows",
+    "validation.selections.pass_training_rows",
 )
 _IN_PLACE = ("restrict.groups.learn_groups_from_training_rows", "restrict.in_place.fit_in_place")
 _ON_KEPT_ROWS = "restrict.in_place.fit_on_kept_rows"

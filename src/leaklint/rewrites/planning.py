@@ -19,7 +19,7 @@ Wanted = Callable[[Analysis], Iterable[int]]
 Batch = dict[int, Rewrite]
 
 # Moving a step below a split can leave it above an inner split or folds, which is then rewritten too.
-_FOLLOW_UPS = frozenset({"LL101", "LL102", "LL104", "LL201", "LL202", "LL302"})
+_FOLLOW_UPS = frozenset({"LL101", "LL102", "LL104", "LL201", "LL202", "LL301", "LL302", "LL303"})
 _ROUNDS_PER_FINDING = 2  # bounds rewrites that would undo each other
 _PASSES_LEAK = "the split would move above a leak that has no rewrite"
 IN_ANOTHER_FILE = "it stands in another file, which others may use too"

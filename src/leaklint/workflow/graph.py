@@ -52,7 +52,7 @@ class Alignment(NamedTuple):
     order: Arrangement
     labels: Index | None
     holders: frozenset[Site]  # the operations that decided the kind of container, on any path
-    joins: frozenset[Site] = frozenset()  # merges on the way, which keep the order only as left joins
+    doubts: frozenset[Site] = frozenset()  # joins and reshapes on the way, which may add or drop rows
     stamp: Hashable = None  # what the analysis knew of the rows, to tell when they have changed
 
     def join(self, other: Alignment | None) -> Alignment | None:
@@ -61,7 +61,7 @@ class Alignment(NamedTuple):
             return None
         order = self.order if self.order is other.order else Arrangement(self.order.site)
         index = self.labels if self.labels == other.labels else None
-        return Alignment(order, index, self.holders | other.holders, self.joins | other.joins, self.stamp)
+        return Alignment(order, index, self.holders | other.holders, self.doubts | other.doubts, self.stamp)
 
 
 ValueKind = Literal["table", "row", "figure", "names", "unknown", "other"]

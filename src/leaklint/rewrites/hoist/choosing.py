@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from leaklint.checks.leak import Leak
 from leaklint.rewrites.hoist import fixed_rows
+from leaklint.rewrites.hoist.doubts import assume_same_rows, doubts_between
 from leaklint.rewrites.hoist.drawn import RandomMask, SplitterPositions, masked_table
 from leaklint.rewrites.hoist.labelled import HoistedLabels, labels_in_force
 from leaklint.rewrites.hoist.placing import Placement, anchors, places
@@ -17,7 +18,13 @@ from leaklint.rewrites.syntax.nodes import argument, method_name, receiver
 from leaklint.rewrites.syntax.passing import way_out
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.tables import facts
-from leaklint.rewrites.tables.holdout import counted_table, is_shuffled, labelled_table, splitting_call
+from leaklint.rewrites.tables.holdout import (
+    counted_table,
+    is_holdout_call,
+    is_shuffled,
+    labelled_table,
+    splitting_call,
+)
 from leaklint.rewrites.tables.peers import peers_by_split
 from leaklint.rewrites.tables.sizes import later_code
 from leaklint.rewrites.traits import having
@@ -45,6 +52,8 @@ def selector_for(
         not (split.shuffled and _is_displaced(program, leak, node)),
         "whole rows are shifted on the way to the split",
     )
+    if not is_holdout_call(program, node):
+        assume_same_rows(editor, doubts_between(program, leak.site.node, node) - own_joins)
     if isinstance(node, ast.Call) and (share := argument(node, None, "validation_split")):
         require(method_name(node) == "fit", "a generator divides the rows")
         _require_one_split(leak)
@@ -65,10 +74,12 @@ def selector_for(
         require(cut.side == 0, "the second side of the split is trained on")
         return _of_holdout(editor, leak, table, split, own_joins)
     _require_one_split(leak)
-    if split.kind == "span":
-        fixed: TrainingRowsWriter = fixed_rows.head_rows(editor, leak, table, cut, _peers(program, split))
+    if split.kind == "span" and fixed_rows.is_cut_by_label(program, node):
+        fixed: TrainingRowsWriter = fixed_rows.LabelledSpan(editor, statement, node, cut)
+    elif split.kind == "span":
+        fixed = fixed_rows.head_rows(editor, leak, table, cut, _peers(program, split))
     elif split.kind == "mask":
-        fixed = fixed_rows.MaskedRows(editor, statement, cut)
+        fixed = fixed_rows.MaskedRows(editor, leak, table, cut)
     else:
         require(split.kind == "sample", "it is not known how the rows are divided")
         fixed = fixed_rows.SampledRows(editor, statement, cut)
@@ -145,7 +156,7 @@ def _places(program: Program, leak: Leak, split: Split, own_joins: frozenset[ast
 
 
 def _is_safe(place: Placement) -> bool:
-    return place.way is None and not place.is_inside_helper
+    return place.way is None and not place.is_inside_helper and not place.doubts
 
 
 def later_splits(program: Program, leak: Leak, split: Split) -> dict[ast.Call, bool]:

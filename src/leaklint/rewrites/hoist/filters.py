@@ -13,7 +13,7 @@ from leaklint.rewrites.tables.steps import later_preparation, needs_positive_num
 
 _RANGES = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 _SPARED = "Outliers now leave the training rows only, so the score covers all held-out rows"
-_NOT_SPARED = "Held-out rows are still dropped, now by limits from the training rows"
+NOT_SPARED = "Held-out rows are still dropped, now by limits from the training rows"
 
 
 def spare_held_out_rows(labels: NamedLabels, leak: Leak) -> None:
@@ -27,7 +27,7 @@ def spare_held_out_rows(labels: NamedLabels, leak: Leak) -> None:
     if not extras:
         return
     if None in extras.values() or len(nodes) < len(set(filters)):
-        labels.editor.caveat(_NOT_SPARED)
+        labels.editor.caveat(NOT_SPARED)
         return
     labels.editor.caveat(_SPARED)
     named = set()

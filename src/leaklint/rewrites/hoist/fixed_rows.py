@@ -1,23 +1,26 @@
 """The training rows of a division by position, by a condition, by a seeded sample or by a join."""
 
 import ast
+from typing import TypeGuard
 
 from leaklint.checks.leak import Leak
+from leaklint.rewrites.hoist.filters import NOT_SPARED
 from leaklint.rewrites.hoist.placing import anchors
 from leaklint.rewrites.hoist.selector import TrainingRowsWriter, length, table_at
 from leaklint.rewrites.hoist.settings import has_fixed_seed, is_seeded, value_at
 from leaklint.rewrites.hoist.spelling import Speller, counted_rows
 from leaklint.rewrites.hoist.windows import slides_by_one
 from leaklint.rewrites.plans.division import first_cut, training_part
-from leaklint.rewrites.plans.slices import is_windowed_in_order
+from leaklint.rewrites.plans.slices import chop, filters_decided_by, is_windowed_in_order
 from leaklint.rewrites.rewrite import Inapplicable, Unproven, require
 from leaklint.rewrites.syntax.editor import Editor
-from leaklint.rewrites.syntax.nodes import argument, is_constant, method_name, operand, receiver
+from leaklint.rewrites.syntax.nodes import argument, is_constant, is_text, method_name, operand, receiver
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.tables import facts
 from leaklint.rewrites.tables.columns import is_along_columns
 from leaklint.rewrites.tables.facts import NamedTable, Order
 from leaklint.rewrites.tables.holdout import SEED
+from leaklint.rewrites.tables.scarcity import rows_of
 from leaklint.rewrites.traits import having
 from leaklint.workflow.marks import LearnedStatistic, has
 from leaklint.workflow.splits import Cut, Span
@@ -35,6 +38,33 @@ class SlicedRows(TrainingRowsWriter):
         return f"{frame}.index[{self._rows}]"
 
 
+class LabelledSpan(TrainingRowsWriter):
+    """`df.loc[:"2020-05"]`."""
+
+    def __init__(self, editor: Editor, statement: ast.stmt, pick: ast.Subscript, cut: Cut) -> None:
+        program, span = editor.program, getattr(pick.slice, "elts", [pick.slice])[0]
+        frame = getattr(pick.value, "value", pick) if getattr(pick.value, "attr", "") == "loc" else pick.value
+        super().__init__(editor, statement, facts.order(program, frame))
+        is_own = all(cut in each.rows.cuts for each in facts.observed(program, pick) if each.rows)
+        require(is_own and isinstance(span, ast.Slice), "the cut is a label")
+        self._span = Speller(program, statement, _whole(program, statement, self.order).name).text(span)
+        self._labels = {each.labels for each in facts.alignments(program, frame)}
+
+    def take(self, table: ast.expr, text: str) -> str:
+        is_alike = {each.labels for each in facts.alignments(self.program, table)} == self._labels != {None}
+        require(is_alike and facts.container(self.program, table) == "pandas", "the cut is a label")
+        return f"{operand(text)}.loc[{self._span}]"
+
+
+def is_cut_by_label(program: Program, pick: ast.AST) -> TypeGuard[ast.Subscript]:
+    if not isinstance(pick, ast.Subscript):
+        return False
+    ends = filter(None, (getattr(pick.slice, end, None) for end in ("lower", "upper")))
+    return getattr(pick.value, "attr", "") == "loc" or any(
+        is_text(program.calls.resolved(end)) for end in ends
+    )
+
+
 def _whole(program: Program, statement: ast.stmt, order: Order) -> NamedTable:
     table = table_at(program, statement, statement, order)
     if table is None:
@@ -45,13 +75,25 @@ def _whole(program: Program, statement: ast.stmt, order: Order) -> NamedTable:
 def _cut_rows(editor: Editor, leak: Leak, table: ast.expr, divided: ast.expr) -> NamedTable:
     """The step's table that stands for the one that is cut: the same rows, or the series behind windows."""
     program, statement = editor.program, leak.site.statement
-    if facts.comes_from(program, table, facts.alignments(program, divided)):
+    if _loses_only_gaps(program, leak, table, divided):
+        editor.caveat(
+            "Rows with gaps are dropped before the cut, so the step's rows may end a few rows later"
+        )
+    elif facts.comes_from(program, table, facts.alignments(program, divided)):
         if not facts.aligned(program, table, divided):
             return _whole(program, statement, facts.order(program, divided))
     else:
         _require_windows(editor, leak, table)
     named = table_at(program, statement, statement, facts.order(program, table))
     return named or NamedTable(program.text(table), facts.alignments(program, table))
+
+
+def _loses_only_gaps(program: Program, leak: Leak, table: ast.expr, divided: ast.expr) -> bool:
+    """Lags leave gaps at the start, so a share of all rows ends no later than that of the rest."""
+    lost = facts.cuts(program, divided) - facts.cuts(program, table)
+    is_cleaned = bool(lost) and all(method_name(cut.split.site.node) == "dropna" for cut in lost)
+    kinds = {each.kind for each in chop(program.graph, leak.site.node, first_cut(leak).split.site.node)}
+    return is_cleaned and "window" in kinds and kinds.isdisjoint(("reorder", "resample", "split"))
 
 
 def _require_windows(editor: Editor, leak: Leak, series: ast.expr) -> None:
@@ -141,21 +183,26 @@ def _is_position(program: Program, border: ast.expr) -> bool:
 
 
 class MaskedRows(TrainingRowsWriter):
-    """`df[df["year"] < 2020]`."""
+    """`df[df["year"] < 2020]`. A row's own values decide, so others may be dropped on the way there."""
 
-    def __init__(self, editor: Editor, statement: ast.stmt, cut: Cut) -> None:
-        program, condition = editor.program, cut.split.site.node
+    def __init__(self, editor: Editor, leak: Leak, table: ast.expr, cut: Cut) -> None:
+        program, statement, condition = editor.program, leak.site.statement, cut.split.site.node
         is_plain = isinstance(condition, ast.expr) and facts.container(program, condition) == "pandas"
         require(
             is_plain and not has(cut.split.marks, LearnedStatistic),
             "the condition that picks the training rows cannot be repeated",
         )
-        super().__init__(editor, statement, facts.order(program, condition))
-        text = Speller(program, statement, _whole(program, statement, self.order).name).text(condition)
+        same_rows = table_at(program, statement, statement, facts.order(program, condition))
+        whole = same_rows or _before_filters(editor, leak, table, condition)
+        super().__init__(editor, statement, facts.order_of(whole.alignments))
+        text = Speller(program, statement, whole.name, across_filters=not same_rows).text(condition)
+        is_converted = any(isinstance(node, ast.Call) for node in ast.walk(ast.parse(f"({text})")))
+        require(same_rows or not is_converted, "the condition may fail on rows that are dropped later")
         sides = {cuts[0].side for each in facts.observed(program, condition) if (cuts := each.selects)}
         require(len(sides) == 1, "the condition that picks the training rows cannot be repeated")
         self._mask = text if sides == {cut.side} else f"~{operand(text)}"
-        self._labels = {each.labels for each in facts.alignments(program, condition)}
+        masked = facts.alignments(program, condition) if same_rows else whole.alignments
+        self._labels = {each.labels for each in masked}
 
     def take(self, table: ast.expr, text: str) -> str:
         kind = facts.container(self.program, table)
@@ -163,6 +210,18 @@ class MaskedRows(TrainingRowsWriter):
         is_alike = {each.labels for each in facts.alignments(self.program, table)} == self._labels
         mask = self._mask if is_alike or kind == "array" else f"{operand(self._mask)}.to_numpy()"
         return f"{operand(text)}{'.loc' if kind == 'pandas' else ''}[{mask}]"
+
+
+def _before_filters(editor: Editor, leak: Leak, table: ast.expr, condition: ast.expr) -> NamedTable:
+    program = editor.program
+    whole = _whole(program, leak.site.statement, facts.order(program, table))
+    before, after = (rows_of(program, node) for node in (table, condition))
+    is_same = before and after and before.sources == after.sources and before.resamplings == after.resamplings
+    is_frame = facts.container_of(program, whole.alignments) == "pandas"
+    require(is_same and is_frame, "rows are dropped or reordered on the way to the split")
+    is_decided = filters_decided_by(program.graph, leak.site.node, leak.evaluations[0].train)
+    editor.expect(not is_decided, NOT_SPARED)
+    return whole
 
 
 class KeptRows(TrainingRowsWriter):

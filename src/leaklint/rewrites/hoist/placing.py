@@ -2,15 +2,15 @@
 
 import ast
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
+from leaklint.rewrites.hoist.doubts import doubts_since, may_be_assumed
 from leaklint.rewrites.hoist.selector import table_at, tables_near
 from leaklint.rewrites.plans.labels import Renumbering, renumberings
 from leaklint.rewrites.plans.slices import upstream
-from leaklint.rewrites.syntax.nodes import argument, is_constant, method_name, same
 from leaklint.rewrites.syntax.passing import shares_object, way_out
 from leaklint.rewrites.syntax.program import Program
-from leaklint.rewrites.syntax.values import backward_slice
 from leaklint.rewrites.tables import facts
 from leaklint.rewrites.tables.facts import NamedTable
 from leaklint.rewrites.tables.holdout import divided_table
@@ -23,6 +23,7 @@ class Placement(NamedTuple):
     anchor: ast.stmt  # the split goes above it
     table: NamedTable  # whose rows it divides there
     way: list[Renumbering] | None = None  # of the labels to the old split; None where positions hold
+    doubts: frozenset[ast.AST] = frozenset()  # calls on the way that are only assumed to keep each row once
     is_on_object: bool = False  # the rows become fields, which the method with the old split reads
     is_inside_helper: bool = False  # from which the old split cannot be reached
 
@@ -63,7 +64,8 @@ def places(program: Program, step: Site, split: Site, own_joins: frozenset[ast.A
         found = [place._replace(is_on_object=is_kept, is_inside_helper=not is_reached)]
     candidates = [*outside * (not is_after), *(each for each in inside if _is_loader(program, each))]
     by_label = (place for anchor in candidates for place in _by_label(program, anchor, step, split.node))
-    return found or [*filter(None, [next(by_label, None)])]
+    is_sure = found and not found[0].doubts
+    return found if is_sure else [*found, *islice(by_label, 1)]
 
 
 def _leading_to(program: Program, split: Site, step: Site) -> ast.stmt:
@@ -90,20 +92,14 @@ def _by_position(
     divided = facts.alignments(program, divided_table(program, call))
     for anchor in candidates if divided else ():
         if table := table_at(program, anchor, step.statement, facts.order_of(divided)):
-            joins = {site.node for each in divided for site in each.joins - table.alignments[0].joins}
-            if all(join in own_joins or _keeps_every_row(program, join) for join in joins):
-                yield Placement(anchor, table)
-
-
-def _keeps_every_row(program: Program, join: ast.AST) -> bool:
-    """A left join with one row for each of its keys."""
-    if join not in program or not isinstance(join, ast.Call):
-        return False
-    groups = (node for node in backward_slice(program, join) if method_name(node) == "groupby")
-    keys = [argument(node, 0, "by") for node in groups if isinstance(node, ast.Call)]
-    how = argument(join, None, "how")
-    is_left = is_constant(how, "left") or (how is None and method_name(join) == "join")
-    return is_left and any(same(key, argument(join, None, "on", "left_on")) for key in keys)
+            # A split refuses tables of two lengths, so one that surely kept its rows vouches for the rest.
+            given = (facts.alignments(program, each) for each in call.args[1:])
+            alike = [divided, *(each for each in given if facts.order_of(each) == facts.order_of(divided))]
+            doubts = min(
+                (doubts_since(program, table.alignments[0], each) - own_joins for each in alike), key=len
+            )
+            if all(may_be_assumed(program, node) for node in doubts):
+                yield Placement(anchor, table, doubts=doubts)
 
 
 def _by_label(program: Program, anchor: ast.stmt, step: Site, call: ast.Call) -> Iterator[Placement]:

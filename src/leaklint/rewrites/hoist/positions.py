@@ -2,6 +2,7 @@
 
 import ast
 
+from leaklint.rewrites.hoist.doubts import assume_same_rows
 from leaklint.rewrites.hoist.placing import Placement
 from leaklint.rewrites.hoist.selector import TrainingRowsWriter, length
 from leaklint.rewrites.hoist.settings import check_seed, has_fixed_seed, join_splits, same_rows, settings_at
@@ -75,6 +76,7 @@ class HoistedPositions(NamedPositions):
     def finish(self) -> None:
         editor, place = self.editor, self._place
         options = settings_at(editor, self.call, place)
+        assume_same_rows(editor, place.doubts)
         if self._is_moved:
             check_seed(editor, self.call, place.anchor)
             self._take_sides(self.call)

@@ -58,6 +58,14 @@ class Speller:
             return self._length(node, counted)
         if isinstance(node, ast.Name):
             return self._name(node)
+        if self._across_filters and isinstance(node, ast.Attribute) and node.attr == "index":
+            found = (
+                facts.alignments(program, node.value),
+                facts.alignments_at(program, self._table, self._at),
+            )
+            ours, theirs = ({each.labels for each in alignments} for alignments in found)
+            require(ours == theirs != {None}, "the rows get other labels on the way")
+            return f"{self._table}.index"
         if self._strata and self._across_filters and (inner := _unconverted(program, node)):
             return self.text(inner)
         if column := self._column_read(node):

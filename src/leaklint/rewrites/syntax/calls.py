@@ -3,7 +3,7 @@
 import ast
 from functools import cached_property
 
-from leaklint.rewrites.syntax.nodes import COMPREHENSIONS, argument, has_unpacking
+from leaklint.rewrites.syntax.nodes import COMPREHENSIONS, argument, has_unpacking, is_constant
 from leaklint.rewrites.syntax.outline import FunctionNode, Outline
 from leaklint.rewrites.syntax.variables import Binding, Variables
 
@@ -143,7 +143,8 @@ class Calls:
         for node in self._outline.nodes:
             match node:
                 case ast.Attribute(value=ast.Name(id="self"), ctx=ast.Store()):
-                    stores.setdefault(ast.unparse(node), []).append(node)
+                    if not is_constant(self._variables.assigned(node), None):  # that only declares the field
+                        stores.setdefault(ast.unparse(node), []).append(node)
                 case ast.Subscript(value=ast.Name() as table, ctx=ast.Store()):
                     if isinstance(self._variables.assigned(self._variables.definition(table)), ast.Dict):
                         stores.setdefault(ast.unparse(node), []).append(node)

@@ -67,8 +67,8 @@ def is_edit(version: Version) -> bool:
 
 
 def stored(program: Program, binding: Binding) -> list[Observation]:
-    """What a binding was given, each time. Of a parameter, what its reads saw."""
+    """What a binding was given, each time. Of a parameter, what its reads saw or its caller gave."""
     if isinstance(binding, ast.arg):
-        reads = program.variables.readers(binding)[:1]
-        return [seen for read in reads for seen in program.graph.values.get(read, [])]
+        read = next(iter(program.variables.readers(binding)), None) or program.calls.source(binding)
+        return program.graph.values.get(read, [])
     return program.graph.stores.get((program.statement(binding), bound_name(binding) or ""), [])

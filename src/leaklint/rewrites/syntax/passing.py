@@ -51,7 +51,7 @@ def pass_down(editor: Editor, origin: ast.stmt, needs: dict[ast.AST, list[str]])
     """Makes names that are defined at `origin` visible at each node that needs them."""
     program, home = editor.program, editor.program.function(origin)
     if (caller := way_out(program, origin)) and (outer := _outside(program, caller, needs)):
-        _give_back(editor, caller, sorted({name for names in outer.values() for name in names}, reverse=True))
+        _give_back(editor, caller, _in_order({name for names in outer.values() for name in names}))
         pass_down(editor, caller, outer)
         needs = {node: names for node, names in needs.items() if node not in outer}
     wanted: dict[FunctionNode, dict[str, None]] = {}
@@ -71,7 +71,12 @@ def pass_down(editor: Editor, origin: ast.stmt, needs: dict[ast.AST, list[str]])
             waiting += [(call, names) for call in calls or ()]
     for function, all_names in wanted.items():
         has = {given.arg for given in (*function.args.args, *function.args.kwonlyargs)}
-        _add(editor, function, sorted(all_names.keys() - has, reverse=True))
+        _add(editor, function, _in_order(all_names.keys() - has))
+
+
+def _in_order(names: set[str]) -> list[str]:
+    """The training side first, and features before labels."""
+    return sorted(names, key=lambda name: (name.startswith(("test", "val")), name.lower()))
 
 
 def shares_object(program: Program, origin: ast.stmt, user: ast.AST) -> bool:

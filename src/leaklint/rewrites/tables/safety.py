@@ -14,7 +14,7 @@ from leaklint.rewrites.syntax.nodes import (
     receiver,
 )
 from leaklint.rewrites.syntax.program import Program
-from leaklint.rewrites.syntax.values import bare
+from leaklint.rewrites.syntax.values import backward_slice
 from leaklint.rewrites.tables import facts
 from leaklint.rewrites.tables import vocabulary as known
 from leaklint.rewrites.tables.assertions import is_asserted
@@ -34,7 +34,7 @@ from leaklint.rewrites.tables.steps import (
     needs_positive_numbers,
     step_classes,
 )
-from leaklint.rewrites.tables.widths import counts_columns, fixes_width, names_picked_column
+from leaklint.rewrites.tables.widths import counts_columns, fixes_width, label_names, names_picked_column
 from leaklint.rewrites.traits import having
 from leaklint.workflow.marks import LearnedStatistic, of_kind
 
@@ -86,9 +86,7 @@ def _kinds(program: Program, found: Learner) -> set[str]:
 
 def _scales_classes(program: Program, found: Learner) -> bool:
     """Scaled classes may be whole numbers only by the figures of all rows."""
-    data = bare(program, program.variables.resolved(found.data))
-    key = column_key(program, data)
-    if method_name(data) == "drop" or (key is not None and not literal_names(program, key)):
+    if any(_may_leave_out_labels(program, node) for node in backward_slice(program, found.data)):
         return False  # the labels are only guessed to be among these columns
     fits = (
         fit
@@ -99,6 +97,18 @@ def _scales_classes(program: Program, found: Learner) -> bool:
     return any(is_classifier(program, fit) for fit in fits) and not _kinds(program, found) & having(
         "keep-flags"
     )
+
+
+def _may_leave_out_labels(program: Program, node: ast.AST) -> bool:
+    labels = program.view(label_names)
+    if isinstance(node, ast.Call) and method_name(node) in ("drop", "select_dtypes"):
+        dropped = (
+            literal_names(program, argument(node, 0, "columns")) if method_name(node) == "drop" else None
+        )
+        return dropped is None or not labels or not labels.isdisjoint(dropped)
+    key = column_key(program, node) if isinstance(getattr(node, "ctx", None), ast.Load) else None
+    names = literal_names(program, key) or frozenset()
+    return key is not None and len(names) != 1 and labels.isdisjoint(names)
 
 
 def _may_drop_named_column(program: Program, found: Learner) -> bool:

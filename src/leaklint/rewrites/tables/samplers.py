@@ -201,7 +201,7 @@ def doubt_other_learners(editor: Editor, others: list[Operation]) -> None:
 
 def _is_layout(program: Program, node: ast.AST) -> bool:
     """`X.columns`, `X.dtypes` and `X.shape[1]`."""
-    is_shape = getattr(node, "attr", "") == "shape"
+    is_shape = getattr(node, "attr", "") == "shape" or getattr(program.parent(node), "attr", "") == "dtype"
     return ast.unparse(program.parent(node) or node if is_shape else node).endswith(
         (".columns", ".dtype", ".dtypes", ".shape[1]")
     )

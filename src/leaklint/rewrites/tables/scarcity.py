@@ -187,7 +187,7 @@ def _class_size(program: Program, node: ast.AST, rows: int) -> float:
             return largest_count(program, times)
         case ast.BinOp(_, ast.Mod(), period) if largest_count(program, period):
             return rows / largest_count(program, period)
-        case ast.Compare(left, _, [limit]):
+        case ast.Compare(left, _, [limit]) if not _is_filter(program, node):
             return _passing(program, left, program.variables.resolved(limit), rows)
         case ast.keyword("p" | "weights", ast.List(parts)) if parts:
             shares = [each for part in parts if isinstance(each := getattr(part, "value", 0), float)]
@@ -195,6 +195,15 @@ def _class_size(program: Program, node: ast.AST, rows: int) -> float:
         case ast.Call():
             return _made(program, node, rows)
     return 0
+
+
+def _is_filter(program: Program, test: ast.AST) -> bool:
+    names = (name for name in getattr(program.statement(test), "targets", ()) if isinstance(name, ast.Name))
+    uses = [test, *(read for name in names for read in program.variables.readers(name))]
+    picks = (
+        (use, outer) for use in uses for outer in program.ancestors(use) if isinstance(outer, ast.Subscript)
+    )
+    return any(isinstance(pick.ctx, ast.Load) and program.within(use, pick.slice) for use, pick in picks)
 
 
 def _passing(program: Program, values: ast.expr, limit: ast.expr, rows: int) -> float:

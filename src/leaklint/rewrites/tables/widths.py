@@ -176,6 +176,19 @@ def _picks_columns(program: Program, step: ast.AST) -> bool:
 
 def names_picked_column(program: Program, step: ast.AST) -> bool:
     """Whether a feature is read by name from the columns that a step's scores pick."""
+    labels = program.view(label_names)
+    later = set(later_code(program, step))
+    keys = ((node, _picked(program, node) or _given_names(program, node)) for node in later)
+    picks = (node for node, key in keys if key and not later.isdisjoint(backward_slice(program, key)))
+    below = {each for pick in picks if facts.alignments(program, pick) for each in later_code(program, pick)}
+    written = {
+        name for node in below for target in getattr(node, "targets", ()) for name in _named(program, target)
+    }
+    return any(_named(program, node) - labels - written for node in below)
+
+
+def label_names(program: Program) -> set[str]:
+    """The columns that models are given as labels."""
     fits = program.analysis.workflow.fits
     given = (
         each
@@ -185,14 +198,7 @@ def names_picked_column(program: Program, step: ast.AST) -> bool:
     )
     labels = {mark.name for fit in fits for mark in of_kind(fit.labels.marks, Origin)}
     labels.update(*(_named(program, bare(program, program.variables.resolved(each))) for each in given))
-    later = set(later_code(program, step))
-    keys = ((node, _picked(program, node) or _given_names(program, node)) for node in later)
-    picks = (node for node, key in keys if key and not later.isdisjoint(backward_slice(program, key)))
-    below = {each for pick in picks if facts.alignments(program, pick) for each in later_code(program, pick)}
-    written = {
-        name for node in below for target in getattr(node, "targets", ()) for name in _named(program, target)
-    }
-    return any(_named(program, node) - labels - written for node in below)
+    return labels
 
 
 def _given_names(program: Program, node: ast.AST) -> ast.expr | None:

@@ -130,10 +130,11 @@ class Folds(StandIn):
         if all(holds_at(program, table, place) for place in (at, *finished)):
             return program.text(table)
         made, order = recipe(program, table), facts.order(program, table)
+        varies = not all(holds_at(program, table, loop) for loop in finished)
         names = [
             other.name
             for other in tables_at(program, at)
-            if other.recipe == made and other.order <= order and not other.changes and not finished
+            if other.recipe == made and other.order <= order and not other.changes and not varies
             if other.container == facts.container(program, table)
         ]
         require(names, "the training rows are out of reach")

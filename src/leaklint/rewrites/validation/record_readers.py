@@ -58,7 +58,9 @@ def _is_loop_variable(program: Program, maker: ast.AST, user: ast.AST) -> bool:
     """The graph lets a comprehension that makes the records flow to its own element."""
     element = getattr(maker, "elt", None) or (maker.value if isinstance(maker, ast.DictComp) else None)
     helper = program.calls.function(element) if isinstance(element, ast.Call) else None
-    return bool(element and helper) and any(part and program.within(user, part) for part in (element, helper))
+    sources = (each.iter for each in getattr(maker, "generators", ()))
+    parts = (*sources, *((element, helper) if element and helper else ()))
+    return any(program.within(user, part) for part in parts)
 
 
 def _passed_on(editor: Editor, node: ast.AST, form: Form, header: ast.List | None) -> Form | None:
@@ -122,6 +124,16 @@ def _is_result(program: Program, statement: ast.AST) -> bool:
     return isinstance(value, ast.Tuple) or isinstance(program.calls.result(value), ast.Tuple)
 
 
+def _only_prints(program: Program, fields: ast.Call) -> bool:
+    """Whether the statement that goes through a record's fields does nothing but print them."""
+    inside = (node for node in ast.walk(program.statement(fields)) if isinstance(node, ast.stmt))
+    return all(
+        isinstance(node, ast.For | ast.If | ast.Continue)
+        or program.callee(getattr(node, "value", None)) == "print"
+        for node in inside
+    )
+
+
 def _by_call(editor: Editor, call: ast.Call, form: Form, header: ast.List | None) -> Form | None:
     program, name = editor.program, call_name(editor.program, call)
     require(all(word.arg not in (None, "header", "headers", "formatters") for word in call.keywords), _LISTED)
@@ -137,6 +149,8 @@ def _by_call(editor: Editor, call: ast.Call, form: Form, header: ast.List | None
         return "frame"
     if name in ("append", "iterrows"):
         return "frame" if name == "append" and form == "frame" else "records"
+    if name == "items" and form == "record" and _only_prints(program, call):
+        return None
     if name in having("list-records"):
         require(form == "records" or (name == "len" and form == "frame"), _LISTED)
         return None if name in ("len", "keys") else form

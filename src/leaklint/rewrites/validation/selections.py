@@ -8,8 +8,9 @@ from leaklint.checks.leak import Leak
 from leaklint.rewrites.rewrite import Inapplicable, Rewrite, Unproven, Unsafe, require
 from leaklint.rewrites.syntax.editor import Editor, substituted
 from leaklint.rewrites.syntax.nodes import argument, method_name, names_in, operand, reads_in
+from leaklint.rewrites.syntax.passing import pass_down
 from leaklint.rewrites.syntax.program import Program
-from leaklint.rewrites.syntax.values import holds_at
+from leaklint.rewrites.syntax.values import holds_at, parameter_of
 from leaklint.rewrites.tables import facts
 from leaklint.rewrites.tables.holdout import is_holdout_call
 from leaklint.rewrites.validation.criteria import Criteria
@@ -44,6 +45,44 @@ def select_out_of_fold(program: Program, leak: Leak) -> Rewrite:
 
 def select_on_new_rows(program: Program, leak: Leak) -> Rewrite:
     return select(program, leak, NewRows)
+
+
+def pass_training_rows(program: Program, leak: Leak) -> Rewrite:
+    """A function that only scores fitted models is given their rows. This only prepares for the folds."""
+    editor, variables = Editor(program), program.variables
+    predictions = predictions_behind(_scores_of(_selections(program, leak)))
+    fit, *others = {each.fit.site.node for each in predictions if each.fit} or [leak.site.node]
+    calls = [each.site.node for each in predictions]
+    if (
+        others
+        or method_name(fit) != "fit"
+        or len(fit.args) != 2
+        or not all(node in program for node in (fit, *calls))
+    ):
+        raise Inapplicable
+    given = [_outermost_name(program, table) for table in fit.args]
+    if any(variables.variable(name.id, call).bindings for name in given for call in calls):
+        raise Inapplicable
+    origins = (program.statement(variables.definition(name) or name) for name in given)
+    try:
+        pass_down(
+            editor, max(origins, key=program.position), {call: [name.id for name in given] for call in calls}
+        )
+        return editor.finish(prepares=True)
+    except Unproven:  # the reason why the folds cannot be written says more
+        raise Inapplicable from None
+
+
+def _outermost_name(program: Program, table: ast.expr) -> ast.Name:
+    """The variable that callers hand down as a table, if it is assigned once and never changed."""
+    while (parameter := parameter_of(program, table)) and (passed := program.calls.source(parameter)):
+        table = passed
+    if not isinstance(table, ast.Name):
+        raise Inapplicable
+    variable = program.variables.variable(table.id, table)
+    if len(variable.bindings) != 1 or variable.changes:
+        raise Inapplicable
+    return table
 
 
 def select(program: Program, leak: Leak, maker: StandInMaker) -> Rewrite:
