@@ -12,7 +12,7 @@ from leaklint.flow.names import role_hint, speaks_of_time
 from leaklint.flow.run import Run
 from leaklint.flow.tables import ordering, sliding
 from leaklint.flow.tables.axes import is_one_column
-from leaklint.flow.tables.conversion import all_rounds, as_table, is_surely_table, leading, subject
+from leaklint.flow.tables.conversion import as_table, is_surely_table, leading, of_every_round, subject
 from leaklint.flow.tables.elementwise import combine
 from leaklint.flow.tables.narrowing import named_side
 from leaklint.flow.values import (
@@ -34,6 +34,7 @@ from leaklint.flow.values import (
 from leaklint.workflow.events import Output, Prediction, Score
 from leaklint.workflow.marks import (
     NO_MARKS,
+    Carried,
     Lead,
     LearnedStatistic,
     Marks,
@@ -101,20 +102,22 @@ def _are_columns(parts: list[Data]) -> bool:
 
 def _accumulated(run: Run, call: Call, parts: list[Data]) -> Data | None:
     """`table = vstack([table, row])` in a loop gathers the rows as a list does."""
-    if len(parts) != 2 or not run.loops or parts[1].grain is not run.loops[-1] or parts[1].rows is None:
+    if len(parts) != 2 or not run.loops or run.loops[-1].unrolled:
         return None
-    (start, row), since = parts, run.loops[-1].site.tick
-    if has(row.marks, (Output, Score)) or not _is_blank(run, start) or not run.overwrites_operand():
-        return None
-    first = _operands(call)[0]
-    made = first.born if isinstance(first, Seq) else start.rows.source.site.tick if start.rows else 0
-    return all_rounds(run, row) if made < since or start in run.stand_ins.values() else None
+    for start, operand, row in zip(parts, _operands(call), parts[::-1], strict=False):
+        is_data = row.rows is not None and not has(row.marks, (Output, Score))
+        if is_data and _is_blank_before_loop(run, start, operand) and run.overwrites_operand():
+            return of_every_round(run, row, run.loops[-1])
+    return None
 
 
-def _is_blank(run: Run, table: Data) -> bool:
+def _is_blank_before_loop(run: Run, table: Data, operand: Value) -> bool:
     """Empty, or not yet defined in the first round."""
-    is_empty = not table.marks and (table.rows is None or table.rows.source.kind == "made")
-    return is_empty or table in run.stand_ins.values()
+    if table in run.stand_ins.values():
+        return True
+    made = operand.born if isinstance(operand, Seq) else table.rows.source.site.tick if table.rows else 0
+    is_empty = not without(table.marks, Carried) and (table.rows is None or table.rows.source.kind == "made")
+    return is_empty and made < run.loops[-1].site.tick
 
 
 def _repeated_in(listed: Value) -> list[Data]:
@@ -132,6 +135,8 @@ def _repeated_in(listed: Value) -> list[Data]:
 def stack_columns(run: Run, call: Call) -> Value:
     """Side by side. With the trait "flat", the labels of two sides go one after the other."""
     parts = _parts(run, call)
+    if "flat" in call.traits and (gathered := _accumulated(run, call, parts)):
+        return gathered
     rows = [part.rows for part in parts if part.rows is not None and is_surely_table(part)]
     are_sides = any(
         other.hint != rows[0].hint or (not rows[0].overlaps(other) and other.cuts) for other in rows

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from leaklint.flow import containers
 from leaklint.flow.containers import any_item, items_of
+from leaklint.flow.control import looping
 from leaklint.flow.effects import filtering, statistics
 from leaklint.flow.effects.catalogue import call_as, effect
 from leaklint.flow.run import Run
@@ -129,10 +130,21 @@ def map_items(run: Run, call: Call) -> Value:
         return Seq([run.call(call.first, Call([item])) for item in lists[0].items])
     items = [any_item(run, each.items) for each in lists]
     if holds_rows(*items):
-        return Seq([run.call(call.first, Call(items))], exact=False)
+        return _mapped_rows(run, call.first, _any_combination(run, lists))
     with run.looping() as loop:
         result = run.call(call.first, Call([item.marked(frozenset([loop])) for item in items]))
         return Seq([scores.gather(run, result, marks_of(result), loop.site.tick - 1)], exact=False)
+
+
+def _mapped_rows(run: Run, function: Value, arguments: Seq) -> Seq:
+    """As a comprehension does it."""
+    results = Seq([], True, run.tick)
+
+    def apply_to(given: Value) -> None:
+        containers.add_item(run, results, run.call(function, Call(list(items_of(run, given).items))))
+
+    looping.for_loop(run, arguments, apply_to, lambda: None)
+    return results
 
 
 @effect("builtin_filters", "")

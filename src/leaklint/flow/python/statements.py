@@ -65,11 +65,25 @@ def _discard(run: Run, frame: Value | None, result: Value) -> None:
 
 
 def _assign(run: Walker, node: ast.Assign) -> None:
-    value = run.evaluate(node.value)
+    value = (run.loops and _lengthened(run, node)) or run.evaluate(node.value)
     if run.loops and isinstance(node.value, ast.BinOp) and isinstance(node.value.op, ast.Add):
         value = _incremented(run, node.targets[0], node.value, value)
     for target in node.targets:
         assign(run, target, value)
+
+
+def _lengthened(run: Walker, node: ast.Assign) -> Seq | None:
+    """`items = items + [item]` in a loop gathers as `append` does."""
+    total = node.value
+    if not isinstance(total, ast.BinOp) or not loops.adds_to_itself(node.targets[0], total):
+        return None
+    before = access.stored_in(run, total.left)
+    if not isinstance(before, Seq) or not isinstance(total.right, ast.List):
+        return None
+    longer = run.evaluate(total.left).snapshot()
+    assert isinstance(longer, Seq)
+    containers.add_items(run, longer, run.evaluate(total.right))
+    return longer
 
 
 def _incremented(run: Walker, target: ast.expr, total: ast.BinOp, value: Value) -> Value:

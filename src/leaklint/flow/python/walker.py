@@ -59,11 +59,15 @@ class Walker(ProgramRun):
         return weighs_against_best(self.node, self.statement)
 
     def overwrites_operand(self) -> bool:
-        if not isinstance(self.statement, ast.Assign) or not isinstance(call := self.node, ast.Call):
-            return False
-        given = (each for argument in call.args for each in getattr(argument, "elts", [argument]))
-        operands = {self.cell.quotes(each) for each in (getattr(call.func, "value", call.func), *given)}
-        return not operands.isdisjoint(map(self.cell.quotes, self.statement.targets))
+        match self.node:
+            case ast.Call(callee, arguments):
+                given = [getattr(callee, "value", callee), *arguments]
+            case ast.Subscript(_, key):  # `np.r_[table, row]`
+                given = [key]
+            case _:
+                return False
+        operands = {self.cell.quotes(each) for part in given for each in getattr(part, "elts", [part])}
+        return not operands.isdisjoint(map(self.cell.quotes, getattr(self.statement, "targets", ())))
 
     def first_part(self) -> Hint | None:
         from leaklint.flow.python.contexts import context_of

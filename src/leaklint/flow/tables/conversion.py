@@ -37,7 +37,7 @@ from leaklint.flow.values import (
     marks_of,
     symbol_of,
 )
-from leaklint.workflow.events import Prediction, Score
+from leaklint.workflow.events import Output, Prediction, Score
 from leaklint.workflow.marks import (
     NO_MARKS,
     Excerpt,
@@ -162,6 +162,20 @@ def all_rounds(run: Run, item: Data) -> Data:
     return whole
 
 
+def of_every_round(run: Run, item: Data, loop: Loop) -> Data | None:
+    """The same for a loop that is still open. None unless each round has a row or a sample of its own."""
+    if item.grain is loop:
+        return all_rounds(run, item)
+    if item.rows is None or loop not in item.rows.source.site.loops or not _is_whole_array(item):
+        return None
+    return item.on(_samples_in(run, Seq([]), item.rows))
+
+
+def _is_whole_array(item: Data) -> bool:
+    is_uncut = item.rows is not None and not item.rows.cuts
+    return is_uncut and item.grain == "table" and item.origin is None and not item.is_frame
+
+
 def _lags_of(rows: Rows | None) -> Marks:
     """A mark for a window that shares rows with the next."""
     window = rows.last_cut.split if rows and rows.last_cut else None
@@ -238,10 +252,22 @@ def _is_column_of_each_round(collected: Data, item: Value, since: int) -> bool:
 def _from_figures(run: Run, seq: Seq, parts: list[Data]) -> Data:
     """A list without rows is figures if anything shaped it, and otherwise rows that were typed in."""
     marks = marks_of(seq)
+    statistics = of_kind(marks, LearnedStatistic) if not seq.exact and not has(marks, (Output, Score)) else []
+    if statistics and all(_sums_up_one_entity(run, each, seq.born) for each in statistics):
+        seq.rows = seq.rows or run.new_rows("unknown")
+        return Table(seq.rows, without(marks, (Loop, LearnedStatistic)))
     if without(marks, Loop) or any(isinstance(part, Text | Position) for part in parts):
         return Scalar(marks)
     seq.rows = seq.rows or run.new_rows("unknown" if parts and not seq.exact else "made")
     return Table(seq.rows, marks)
+
+
+def _sums_up_one_entity(run: Run, statistic: LearnedStatistic, since: int) -> bool:
+    """A loop that began after tick `since`, and has ended, took it of one group or file in each round."""
+    rows = statistic.rows
+    loops = [loop for loop in statistic.site.loops if loop.site.tick > since and loop not in run.loops]
+    is_of_file = any(loop in rows.source.site.loops and not loop.unrolled for loop in loops)
+    return is_of_file or bool(loops and rows.last_cut and rows.last_cut.split.is_one_group)
 
 
 def _collected(run: Run, seq: Seq, item: Data) -> Data:
@@ -253,8 +279,7 @@ def _collected(run: Run, seq: Seq, item: Data) -> Data:
         (each for each in rows.source.site.loops if not (each.unrolled or each in run.loops)), None
     )
     # A later loop may go through the samples that an earlier one loaded.
-    is_whole = grain == "table" and not rows.cuts and item.origin is None and not item.is_frame
-    is_own_sample = born_in and (is_whole or born_in.site.tick > seq.born)
+    is_own_sample = born_in and (_is_whole_array(item) or born_in.site.tick > seq.born)
     if is_own_sample and not _is_side_of_its_file(rows, seq):
         # Each round loaded a sample of its own, so what was learned within a round stayed there.
         seq.rows = seq.rows or _samples_in(run, seq, rows)
