@@ -207,7 +207,9 @@ class Aligner:
         if seen.effect == "concatenates":
             parts = [found for part in leaves([call.first]) if (found := self.of(part, seen.site))]
             is_beside = len(parts) > 1 and not self._is_below(call) and call.get("join") is None
-            return is_beside and all(part.order is own.order for part in parts)
+            # Counted labels that have passed a filter have gaps, and surely differ from new ones.
+            counted = (part.labels.key for part in parts if part.labels and part.labels.kind == "counted")
+            return is_beside and {*counted, *(part.order for part in parts)} == {own.order}
         first = self.of(call.first, seen.site) if seen.effect == "merges" else None
         return first is not None and first.order is own.order and _adds_columns(call)
 

@@ -37,6 +37,7 @@ _BY_CODE = {
     ),
     "LL102": ("restrict.full_data.learn_from_training_side", *_IN_PLACE, _ON_KEPT_ROWS),
     "LL103": (
+        "restrict.groups.take_groups_from_counterpart",
         "restrict.refits.reuse_fitted_step",
         "restrict.refits.share_one_scaler",
         "restrict.refits.give_own_step",

@@ -190,7 +190,9 @@ class _Round:
 
     def _bisect(self, batch: Batch, distinct: list[Rewrite], reason: str) -> None:
         if len(distinct) == 1:
-            self.reasons |= dict.fromkeys(batch, reason)
+            # Why no rewrite could be made says more than why one that only makes room was of no use.
+            unexplained = (at for at in batch if not (distinct[0].prepares and self.reasons.get(at)))
+            self.reasons |= dict.fromkeys(unexplained, reason)
             return
         half = set(islice(distinct, len(distinct) // 2))
         for is_first in (True, False):

@@ -137,3 +137,30 @@ def test_two_models_share_one_cut():
 def test_weights_of_the_training_rows_are_left_to_the_author():
     fit = "model.fit(X_train, y_train, sample_weight=1 + y_train, eval_set=[(X_test, y_test)])\n"
     assert refusal(program(SPLIT, XGBOOST, fit, SCORED), "LL302")
+
+
+def test_a_network_that_has_seen_every_training_row_gets_no_validation_rows_from_them():
+    body = """
+        import keras
+        model = keras.Sequential([keras.layers.Dense(1)])
+        model.fit(X_train, y_train)
+        stop = keras.callbacks.EarlyStopping()
+        model.fit(X_train, y_train, validation_data=(X_test, y_test), callbacks=[stop])
+        print(model.evaluate(X_test, y_test))
+    """
+    assert "already seen" in refusal(program(SPLIT, body), "LL302")
+
+
+def test_a_network_validates_on_real_rows_while_other_models_keep_the_resampled_ones():
+    body = """
+        import keras
+        more, labels = SMOTE(random_state=0).fit_resample(X_train, y_train)
+        other = GaussianNB().fit(more, labels)
+        model = keras.Sequential([keras.layers.Dense(1)])
+        model.fit(more, labels, validation_split=0.2)
+        print(model.evaluate(X_test, y_test), other.score(X_test, y_test))
+    """
+    result = fixed(program(SPLIT, body))
+    assert "GaussianNB().fit(more, labels)" in result
+    assert "X_fit, y_fit = SMOTE(random_state=0).fit_resample(X_fit, y_fit)" in result
+    assert "model.fit(X_fit, y_fit, validation_data=(X_val, y_val))" in result

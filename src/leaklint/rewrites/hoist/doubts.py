@@ -9,6 +9,7 @@ from leaklint.rewrites.syntax.nodes import argument, is_constant, method_name, s
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.syntax.values import backward_slice
 from leaklint.rewrites.tables import facts
+from leaklint.rewrites.tables.sizes import new_shape
 from leaklint.workflow.graph import Alignment
 
 
@@ -35,8 +36,8 @@ def _keeps_every_row(program: Program, join: ast.AST) -> bool:
 
 
 def may_be_assumed(program: Program, node: ast.AST) -> bool:
-    """An inner join drops the rows that find no partner, and is often meant to."""
-    if node not in program or not isinstance(node, ast.Call):
+    """An inner join drops the rows that find no partner, and a reshape folds some. Both may be meant to."""
+    if node not in program or not isinstance(node, ast.Call) or new_shape(program, node):
         return False
     return facts.called(program, node) != "merge" or is_constant(argument(node, None, "how"), "left")
 
@@ -44,7 +45,8 @@ def may_be_assumed(program: Program, node: ast.AST) -> bool:
 def assume_same_rows(editor: Editor, doubts: frozenset[ast.AST]) -> None:
     program = editor.program
     require(
-        all(may_be_assumed(program, node) for node in doubts), "a join may drop rows on the way to the split"
+        all(may_be_assumed(program, node) for node in doubts),
+        "a join or reshape may change the rows on the way to the split",
     )
     for name in sorted({facts.called(program, node) for node in doubts}):
         editor.caveat(f"It assumes that `{name}` neither adds nor drops rows on the way to the split")

@@ -42,6 +42,10 @@ class NamedLabels(TrainingRowsWriter):
         """What is true for the training rows of a table. An array goes by a frame beside it."""
         at = at or self.statement
         frame = self._frame(facts.order(self.program, table), at, self.keys_at(at))
+        beside = facts.alignments_at(self.program, frame, at) if frame else []
+        own = facts.alignments(self.program, table)
+        if beside and {each.doubts for each in beside} != {each.doubts for each in own}:
+            return None
         return frame and f"{frame}.index.isin({self.name})"
 
     def _frame(self, order: Order, at: ast.stmt, keys: set[Hashable]) -> str | None:

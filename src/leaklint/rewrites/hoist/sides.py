@@ -13,7 +13,7 @@ from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.syntax.values import parameter_of, runs_in_place
 from leaklint.rewrites.tables import facts
 from leaklint.rewrites.tables.holdout import strata
-from leaklint.rewrites.tables.picking import rows_at, rows_where
+from leaklint.rewrites.tables.picking import has_plain_rows, rows_at, rows_where
 
 # Writes one side of a table that is written as the text: the training side for 0.
 Side = Callable[[ast.expr, str, int], str]
@@ -23,7 +23,9 @@ def can_take_sides(program: Program, call: ast.Call) -> bool:
     """False where a helper takes the split's settings from its caller, or a table may not be indexed."""
     settings = (word.value for word in call.keywords if word.value is not strata(call))
     is_general = any(parameter_of(program, read) for value in settings for read in reads_in(value))
-    unknown = (facts.alignments(program, table) for table in call.args if not facts.container(program, table))
+    unknown = [facts.alignments(program, table) for table in call.args if not facts.container(program, table)]
+    if unknown and not program.view(has_plain_rows):
+        return False
     is_plain = Lines(program, program.statement(call)).stands_alone and runs_in_place(program, call)
     return is_plain and not is_general and not any(facts.may_be_sparse(program, each) for each in unknown)
 

@@ -206,6 +206,8 @@ class Speller:
             name for target in stores if not isinstance(target, ast.Name) and (name := root_name(target))
         ]
         is_relabelled = any(method_name(node) in having("replace-columns") for node in nodes)
+        resets = (node for node in nodes if isinstance(node, ast.Call) and method_name(node) == "reset_index")
+        is_relabelled |= not all(argument(node, None, "drop") for node in resets)
         is_rebuilt = any(program.callee(node) in ("pandas.get_dummies", "pandas.DataFrame") for node in nodes)
         return None if is_relabelled or is_rebuilt or self._harmful(changes, key) else self._table
 

@@ -206,7 +206,12 @@ class PipelineUse(Use):
             editor.wrap(model, prefix, suffix)
             return
         name = self.name_above("pipeline", f"{getattr(model, 'id', 'cv')}_pipeline")
-        entries.append(f"{opening}{editor.copied(model)}{closing}")
+        text = editor.copied(model)
+        if "\n" in text:
+            holder = editor.fresh("estimator", "base_model", "fold_model")
+            self.code.append(f"{holder} = {_flush_left(text)}")
+            text = holder
+        entries.append(f"{opening}{text}{closing}")
         self.code.append(call_text(f"{name} = {head}", [f"{left}{', '.join(entries)}{right}"]))
         editor.replace(model, name)
 
@@ -214,12 +219,14 @@ class PipelineUse(Use):
         program, model = self.program, self.model
         lines = Lines(program, self.anchor)
         reads_a_search = any(getattr(node, "attr", "").startswith("best_") for node in ast.walk(model))
-        if reads_a_search or "\n" in program.text(model) or not lines.stands_alone:
+        if reads_a_search or not lines.stands_alone:
             return False
         start = lines.cell.span(model)[0]
         source = lines.cell.source
         line = source[source.rfind("\n", 0, start) + 1 :].partition("\n")[0]
-        return runs_in_place(program, model) and len(line) + added > LONGEST_LINE
+        return runs_in_place(program, model) and (
+            len(line) + added > LONGEST_LINE or "\n" in program.text(model)
+        )
 
     def _parts(self, leftovers: Leftovers) -> list[tuple[str, str]]:
         """The name and the code of each step."""
@@ -247,6 +254,13 @@ class PipelineUse(Use):
     def _takes_sparse_rows(self) -> bool:
         classes = classes_in_slice(self.program, self.model)
         return bool(classes) and classes <= having("take-sparse-rows")
+
+
+def _flush_left(call: str) -> str:
+    """A call whose closing bracket stands on its own line loses the indent of the call that it stood in."""
+    first, *rest = call.split("\n")
+    indent = rest[-1].removesuffix(")") if rest[-1].strip() == ")" and '"""' not in call else ""
+    return "\n".join([first, *(line.removeprefix(indent) for line in rest)])
 
 
 def _alias(package: str, maker: str) -> str:

@@ -15,9 +15,10 @@ from leaklint.rewrites.restrict.aggregates import (
     group_statistic,
     left_table,
 )
-from leaklint.rewrites.restrict.counterparts import shape
+from leaklint.rewrites.restrict.counterparts import shape, training_names
 from leaklint.rewrites.restrict.in_place import finished
 from leaklint.rewrites.restrict.narrowing import has_room_above
+from leaklint.rewrites.restrict.statistics import may_change
 from leaklint.rewrites.restrict.subsets import training_rows
 from leaklint.rewrites.rewrite import Inapplicable, Rewrite, Unproven, require
 from leaklint.rewrites.syntax.editor import Editor, substituted
@@ -25,16 +26,18 @@ from leaklint.rewrites.syntax.nodes import (
     argument,
     arguments,
     is_constant,
+    is_text,
     method_name,
     operand,
     receiver,
     same,
 )
 from leaklint.rewrites.syntax.program import Program
+from leaklint.rewrites.syntax.values import backward_slice
 from leaklint.rewrites.tables import facts
-from leaklint.rewrites.tables.columns import column_key, listed_names, literal_names
+from leaklint.rewrites.tables.columns import column_key, listed_names, literal_names, may_touch
 from leaklint.rewrites.tables.sizes import later_code
-from leaklint.rewrites.tables.widths import names_dummies
+from leaklint.rewrites.tables.widths import named_columns, names_dummies
 from leaklint.rewrites.traits import having
 
 _COUNTS = "The counts are now those of the training rows, and so smaller"
@@ -64,6 +67,42 @@ def learn_groups_from_training_rows(program: Program, leak: Leak) -> Rewrite:
     else:
         _with_fallback(editor, found, uses, rows)
     return finished(selector, leak)
+
+
+def take_groups_from_counterpart(program: Program, leak: Leak) -> Rewrite:
+    """`test.groupby(key)[column].transform("mean")` looks up the training side's figures instead."""
+    editor, found = Editor(program), group_statistic(program, leak.site.node)
+    if found is None or not found.is_per_row or found.is_count or not isinstance(found.table, ast.Name):
+        raise Inapplicable
+    require(facts.container(program, found.table) == "pandas", "the table may not be a frame")
+    read = ast.List([*filter(None, (found.keys, found.column))])
+    train = next(iter(training_names(program, leak, found.table)), None)
+    if train is None or found.column is None or not _is_alike(program, found, train, read):
+        raise Unproven("the two sides were prepared differently")
+    _with_fallback(editor, found, Aggregate([], [], []), train)
+    return editor.finish(group=leak.evaluations[0].train.source)
+
+
+def _is_alike(program: Program, found: GroupStatistic, train: str, read: ast.List) -> bool:
+    """Whether the training side took the same figures, and both went through the same changes otherwise."""
+    assert isinstance(found.table, ast.Name)
+    statement, held = program.statement(found.call), found.table.id
+
+    def form(node: ast.AST, side: str) -> str:
+        return re.sub(rf"\b{side}\b", "", ast.unparse(program.statement(node)))
+
+    def past(side: str) -> list[str]:
+        variable = program.variables.variable(side, statement)
+        touching = (each for each in variable.changes if may_touch(program, each, read))
+        handed = (each for each in variable.reads if may_change(program, program.parent(each)))
+        steps = (*variable.bindings[1:], *touching, *handed)
+        return [form(each, side) for each in steps if program.position(each) < program.position(statement)]
+
+    own, reads = form(statement, held), program.variables.variable(train, statement).reads
+    is_mirrored = any(program.dominates(each, statement) and form(each, train) == own for each in reads)
+    # A fill with a group's centre leaves that centre as it was.
+    is_fill = (found.fills or "fillna" in own) and found.name in having("centres")
+    return is_mirrored and [each for each in past(train) if not (is_fill and each == own)] == past(held)
 
 
 def _check_counts(editor: Editor, found: GroupStatistic, uses: Aggregate) -> None:
@@ -129,11 +168,34 @@ def _for_every_value(editor: Editor, found: GroupStatistic, rows: str) -> None:
         None not in counted and not arguments(found.call),
         "a value may have no training rows, and its count is looked up",
     )
-    require(not names_dummies(program, found.call, counted), "later code reads a dummy by its name")
+    is_named = names_dummies(program, found.call, counted) or _names_a_value(program, found.call)
+    require(not is_named, "later code reads a dummy by its name")
+    require(has_room_above(program, found.call), "the values are counted anew for each row")
     editor.caveat(_COUNTS)
     editor.replace(found.table, rows)
     values = f"{operand(program.text(column))}.dropna().unique()"
     editor.wrap(found.call, "", f".reindex({values}, fill_value=1).sort_values(ascending=False)")
+
+
+def _names_a_value(program: Program, counts: ast.Call) -> bool:
+    """The dummies of one column go by its values. The word that stands for rare ones is sure to stay."""
+    for node in later_code(program, counts):
+        given = facts.operands(node)[:2] if program.callee(node) == "pandas.get_dummies" else []
+        if any(seen.column for each in given for seen in facts.observed(program, each)):
+            texts = filter(is_text, backward_slice(program, node))
+            merged = {
+                each.value
+                for each in texts
+                if isinstance(program.parent(each), ast.IfExp | ast.Call | ast.Assign)
+            }
+            users = (
+                user
+                for user in later_code(program, node)
+                if any(program.variables.resolved(each) is node for each in facts.operands(user))
+            )
+            if any(named_columns(program, user) - merged for user in users):
+                return True
+    return False
 
 
 def _for_every_group(editor: Editor, found: GroupStatistic, rows: str) -> None:
@@ -171,6 +233,7 @@ def _names(program: Program, found: GroupStatistic) -> list[str]:
         if part
     ]
     wishes = [f"{'_by_'.join(words)}", f"{found.name}_{'_by_'.join(words)}"]
+    wishes = wishes if found.name in having("centres") else wishes[1:]
     return [wish for wish in wishes if wish.isidentifier() and "_by_" in wish] or [f"group_{found.name}s"]
 
 

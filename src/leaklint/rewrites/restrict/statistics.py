@@ -233,13 +233,13 @@ def _require_same_past(program: Program, own: Learner, held: ast.Name, name: str
         steps = [*own_steps, *(program.statement(c) for c in changes if may_touch(program, c, key))]
         pasts.append([re.sub(rf"\b{side}\b", "", ast.unparse(step)) for step in steps])
         users = (program.parent(r) for r in variable.reads if program.position(r) < program.position(held))
-        pasts[-1] += filter(None, (_may_change(program, user) for user in users))
+        pasts[-1] += filter(None, (may_change(program, user) for user in users))
         first = values[0] and shape(program, values[0]).key
         pasts[-1].append(ast.unparse(first) if first else "")
     require(pasts[0] == pasts[1], "the two sides were prepared differently")
 
 
-def _may_change(program: Program, user: ast.AST | None) -> str | None:
+def may_change(program: Program, user: ast.AST | None) -> str | None:
     """What stands for a helper that changes some table, or a list of tables that a loop may change."""
     function = program.calls.function(user)
     if function and any(map(program.variables.is_changed, reads_in(function))):

@@ -99,6 +99,10 @@ def shares_object(program: Program, origin: ast.stmt, user: ast.AST) -> bool:
         )
     )
     is_made_once = len(program.variables.readers(owner)) == 1 and "__slots__" not in program.text(owner)
+    sites = (site.node for each in first for site in each.site.callers() if site.node in program)
+    is_tried = any(isinstance(outer, ast.Try) for node in sites for outer in program.ancestors(node))
+    exits = (node for node in ast.walk(methods[0] or owner) if isinstance(node, ast.Return))
+    is_sure = is_sure and not is_tried and all(program.dominates(origin, node) for node in exits)
     return is_own and is_sure and is_made_once and program.parent(origin) is methods[0]
 
 

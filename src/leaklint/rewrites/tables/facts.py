@@ -190,7 +190,7 @@ def _of_function(program: Program, call: ast.Call, name: str) -> ContainerKind:
     if package == "pandas" and (last in known.PANDAS_MAKERS or last.startswith("read_")):
         is_several = last in ("read_html", "read_pickle") or argument(call, None, "chunksize", "sheet_name")
         return None if is_several else "pandas"
-    if name.startswith(("sklearn.datasets.load_", "sklearn.datasets.make_")):
+    if name.startswith(tuple(having("give-data-sets"))):
         is_framed = argument(call, None, "as_frame")
         return "pandas" if is_constant(is_framed, True) else None if is_framed or "file" in last else "array"
     if (package == "numpy" and last in known.ARRAY_MAKERS) or last in known.GIVE_ARRAYS:

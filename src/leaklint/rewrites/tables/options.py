@@ -28,7 +28,9 @@ def _reads_rows(program: Program, option: ast.expr) -> bool:
         is_known = isinstance(node, ast.Call | ast.Subscript | ast.Attribute) and facts.is_figure(
             program, node
         )
-        is_near = program.function(node) is program.function(option) and not _is_in_lambda(program, node)
+        is_near = program.function(node) in (None, program.function(option)) and not _is_in_lambda(
+            program, node
+        )
         result = program.calls.result(node)
         is_step = result is not None and program.callee(program.variables.resolved(result)).startswith(
             "sklearn."

@@ -14,7 +14,7 @@ from leaklint.rewrites.tables.sizes import SMALL, largest_count
 from leaklint.rewrites.tables.vocabulary import TEXT_STEPS
 from leaklint.rewrites.traits import having
 from leaklint.workflow.events import Fit
-from leaklint.workflow.rows import Rows
+from leaklint.workflow.rows import Rows, Source
 from leaklint.workflow.splits import Cut
 
 _DECOMPOSITIONS = ("sklearn.decomposition.", "sklearn.cross_decomposition.")
@@ -25,12 +25,21 @@ _ONE_IN_EACH_FOLD = 7  # rows of a class, of which the training side keeps about
 
 def typed_rows(program: Program, rows: Rows | None) -> int | None:
     """How many rows there were at first, where they are generated or read up to a limit."""
-    if rows is None or len(rows.sources) != 1 or (node := rows.source.site.node) not in program:
-        return None
+    is_one = rows is not None and len(rows.sources) == 1 and rows.source.site.node in program
+    return program.view(_typed_rows, rows.source) if rows and is_one else None
+
+
+def _typed_fitted_rows(program: Program) -> int:
+    counts = (typed_rows(program, fit.rows) for fit in program.analysis.workflow.fits)
+    return next(filter(None, counts), 0)
+
+
+def _typed_rows(program: Program, source: Source) -> int | None:
+    node = source.site.node
     reads = [each for each in program.view(_calls) if facts.called(program, each).startswith("read_")]
     if len(reads) == 1 and (limit := largest_count(program, argument(reads[0], None, "nrows"))):
         return limit
-    if rows.source.kind != "made" and not facts.called(program, node).startswith("make_"):
+    if source.kind != "made" and not facts.called(program, node).startswith("make_"):
         return None
     made = list(backward_slice(program, node))
     calls = (each for each in made if isinstance(each, ast.Call))
@@ -142,11 +151,8 @@ def has_few_training_rows(program: Program) -> bool:
 
 def has_rare_class(program: Program, labels: ast.expr, enough: int = _RARE) -> bool:
     """Whether the code that makes the labels shows a class with fewer rows than `enough`."""
-    own = rows_of(program, labels)
-    fitted = (
-        fit.rows for fit in program.analysis.workflow.fits
-    )  # labels that are drawn have rows of their own
-    rows = next(filter(None, (typed_rows(program, each) for each in (own, *fitted))), 0)
+    # Labels that are drawn have rows of their own, as many as those that a model gets.
+    rows = typed_rows(program, rows_of(program, labels)) or program.view(_typed_fitted_rows)
     is_beside = partial(
         _fills_other_column, program, {each.column for each in facts.observed(program, labels)}
     )
@@ -156,9 +162,9 @@ def has_rare_class(program: Program, labels: ast.expr, enough: int = _RARE) -> b
 
 def require_common_classes(program: Program, labels: ast.expr) -> None:
     """Five folds, or a fifth that is cut from the training side, need a row of each class in each part."""
-    is_classified = any(is_classifier(program, fit) for fit in program.analysis.workflow.fits)
-    is_rare = is_classified and has_rare_class(program, labels, _ONE_IN_EACH_FOLD)
-    require(not is_rare, "a class has too few rows for every part")
+    is_rare = has_rare_class(program, labels, _ONE_IN_EACH_FOLD)
+    is_classified = is_rare and any(is_classifier(program, fit) for fit in program.analysis.workflow.fits)
+    require(not is_classified, "a class has too few rows for every part")
 
 
 def is_classifier(program: Program, fit: Fit) -> bool:

@@ -67,7 +67,11 @@ def counts_rows(program: Program, node: ast.AST) -> bool:
             return True
         if any(largest_count(program, each) > SMALL for each in _picks_of(program, later)):
             return True
-        if any(has_typed_length(program, each) for each in facts.operands(later)):
+        given = facts.operands(later)
+        is_figures = any(
+            each in program.graph.scored and not facts.alignments(program, each) for each in given
+        )
+        if not is_figures and any(has_typed_length(program, each) for each in given):
             return True
     return False
 

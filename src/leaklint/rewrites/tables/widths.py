@@ -182,9 +182,12 @@ def names_picked_column(program: Program, step: ast.AST) -> bool:
     picks = (node for node, key in keys if key and not later.isdisjoint(backward_slice(program, key)))
     below = {each for pick in picks if facts.alignments(program, pick) for each in later_code(program, pick)}
     written = {
-        name for node in below for target in getattr(node, "targets", ()) for name in _named(program, target)
+        name
+        for node in below
+        for target in getattr(node, "targets", ())
+        for name in named_columns(program, target)
     }
-    return any(_named(program, node) - labels - written for node in below)
+    return any(named_columns(program, node) - labels - written for node in below)
 
 
 def label_names(program: Program) -> set[str]:
@@ -197,7 +200,9 @@ def label_names(program: Program) -> set[str]:
         for each in getattr(node, "args", [])[1:]
     )
     labels = {mark.name for fit in fits for mark in of_kind(fit.labels.marks, Origin)}
-    labels.update(*(_named(program, bare(program, program.variables.resolved(each))) for each in given))
+    labels.update(
+        *(named_columns(program, bare(program, program.variables.resolved(each))) for each in given)
+    )
     return labels
 
 
@@ -208,7 +213,7 @@ def _given_names(program: Program, node: ast.AST) -> ast.expr | None:
     return argument(node, None, "columns") if is_frame and isinstance(node, ast.Call) else None
 
 
-def _named(program: Program, node: ast.AST) -> set[str]:
+def named_columns(program: Program, node: ast.AST) -> set[str]:
     """The columns that a node names: in a table, or among figures for each column."""
     if names := literal_names(program, _picked(program, node)):
         return set(names)

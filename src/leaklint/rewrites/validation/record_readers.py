@@ -154,6 +154,8 @@ def _by_call(editor: Editor, call: ast.Call, form: Form, header: ast.List | None
     if name in having("list-records"):
         require(form == "records" or (name == "len" and form == "frame"), _LISTED)
         return None if name in ("len", "keys") else form
+    if name == "melt" and argument(call, None, "value_vars"):
+        return None
     if name == "get":
         return "record" if form == "records" else None
     if name in having("save-records"):

@@ -321,7 +321,8 @@ class _Selecting:
             return False
         loops, seed = program.loops(split), argument(split, None, "random_state")
         is_seeded = seed and type(getattr(program.variables.resolved(seed), "value", None)) is int
-        is_fixed = loops and all(holds_at(program, word.value, loops[-1]) for word in split.keywords)
+        settings = (word.value for word in split.keywords if not isinstance(word.value, ast.Constant))
+        is_fixed = all(loops and holds_at(program, each, loops[-1]) for each in settings)
         origin = facts.origin(program, split.args[0]) if split.args else None
         is_outside = origin is not None and not (origin in program and program.loops(origin))
         return bool(is_seeded and is_fixed and is_outside)

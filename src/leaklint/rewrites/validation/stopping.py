@@ -96,6 +96,19 @@ class _Stopping:
             feed for feed in watched if not same_value(self._program, feed.tables[0], trained.tables[0])
         ]
         self._fits = [evaluation.fit for evaluation in leak.evaluations if evaluation.fit]
+        stopped = {each.site.node for each in self._program.analysis.leaks if each.code == "LL302"}
+        going_on = [fit for fit in self._fits if "iterative" in fit.traits and fit.site.node is call]
+        fits = self._program.analysis.workflow.fits
+        earlier = (
+            each
+            for fit in going_on
+            for each in fits
+            if each.made is fit.made and each.site.tick < fit.site.tick and each.rows.same_as(fit.rows)
+        )
+        require(
+            stopped.issuperset(each.site.node for each in earlier),
+            "the model has already seen every training row",
+        )
         self._sets: dict[bool, str] = {}  # the new data sets, by whether they are watched
         self._sides = Sides([], [], [])
         self._is_weighed = weights_of(self._program, call) in trained.tables

@@ -19,6 +19,7 @@ from leaklint.rewrites.syntax.nodes import (
     names_in,
     reads_in,
     receiver,
+    same,
 )
 from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.syntax.values import bare, holds_at, is_parameter
@@ -101,8 +102,13 @@ def _undoes_training(program: Program, leak: Leak, call: ast.Call) -> bool:
     own = [fit for fit in fits if fit.site.node is call]
     if len(own) != 1 or not isinstance(program.parent(call), ast.Expr) or program.loops(call):
         return False
+    require(program.view(words).isdisjoint(PER_ROW_RESULTS), "later code reads a result for each fitted row")
     before = fit_of(program, model)
-    trained = [fit for fit in fits if fit.site.node is before and "iterative" not in fit.traits]
+    trained = [
+        fit
+        for fit in fits
+        if fit.site.node is before and fit.made is own[0].made and "iterative" not in fit.traits
+    ]
     is_held_out = all(evaluation.held.same_as(own[0].rows) for evaluation in leak.evaluations)
     if (
         not isinstance(before, ast.Call)
@@ -112,7 +118,9 @@ def _undoes_training(program: Program, leak: Leak, call: ast.Call) -> bool:
     ):
         return False
     given = [[recipe(program, each) for each in arguments(node)] for node in (before, call)]
-    return given[0] == given[1] and holds_at(program, receiver(before), call)
+    return (
+        given[0] == given[1] and same(receiver(before), model) and holds_at(program, receiver(before), call)
+    )
 
 
 def _at_caller(program: Program, tables: list[ast.expr], caller: ast.Call) -> list[ast.expr]:
