@@ -178,3 +178,14 @@ def test_past_the_limit_the_nearest_dependents_are_checked_and_a_problem_says_so
     assert [(each.place.path, each.code) for each in found.findings] == [("shop/helper.py", "LL201")]
     problems = [(each.path, each.fatal, "more than 2 programs" in each.message) for each in found.problems]
     assert problems == [("shop/helper.py", False, True)] * is_cut_short
+
+
+def test_an_internal_error_in_a_program_that_saves_is_a_problem_and_no_crash(project, report, monkeypatch):
+    def fail(*given):
+        raise KeyError("boom")
+
+    project({"prepare.py": f"{IMPORTS}{LOAD}df.to_csv('even.csv')\n", "other.py": caller()})
+    monkeypatch.setattr("leaklint.flow.interpreter.Interpreter.execute_statement", fail)
+    assert [problem.message for problem in report("prepare.py").problems] == [
+        "internal error: KeyError: 'boom'"
+    ]

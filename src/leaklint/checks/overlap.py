@@ -139,6 +139,8 @@ def _may_have_been_cut(evaluation: Evaluation, fit: Fit) -> bool:
     train, held = evaluation.train, evaluation.held
     if any(cut.split.kind != "span" or not cut.split.site.loops for cut in train.cuts):
         return False
+    if (labelled := fit.labels.rows) and labelled.cuts > train.cuts and not labelled.overlaps(held):
+        return True  # the features are as many as these labels
     if held.reload:
         return has(evaluation.train_marks | evaluation.held_marks, Subset)
     is_asked_for = not train.cuts and any(request.part == "train" for request in train.requests)

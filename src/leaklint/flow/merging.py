@@ -33,14 +33,17 @@ SOURCE_KINDS: tuple[SourceKind, ...] = ("made", "aggregate", "unknown", "file") 
 
 
 def strength(value: Value) -> int:
-    """How much is known of a value: a constant, figures, something unknown, or a table or an object."""
+    """How much is known of it: a constant, figures, something unknown or blank, or a table or an object."""
     if isinstance(value, Const):
         return 0
     if not isinstance(value, Data):
         return 3
     if value.rows is None:
         return 1
-    return 2 if isinstance(value, Unknown) and value.rows.source.kind == "unknown" else 3
+    is_blank = (
+        value.rows.source.kind == "made" and type(value) is Table and not (value.marks or value.rows.parent)
+    )
+    return 2 if is_blank or (isinstance(value, Unknown) and value.rows.source.kind == "unknown") else 3
 
 
 def merge(run: Run, a: Value, b: Value) -> Value | None:

@@ -102,6 +102,7 @@ class Run(ABC):
         self.shuffles: dict[Hashable, tuple[object, int]] = {}  # generators and tick, when each first ran
         self.unread_modules: list[Callable[[], None]] = []  # each interprets one that is imported
         self.flags = Dict({})  # the options that are global to the program
+        self.session = Dict({})  # what an app keeps between its reruns
         self.stand_ins: dict[str, Data] = {}  # for names that the program never defines
         self.first_splits: dict[Hashable, list[Split]] = {}  # one for each order of the rows
         self.graph_model: Estimator | None = None  # the one that a session trained last

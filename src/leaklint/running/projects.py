@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -100,7 +101,8 @@ def _readers(project: Project, programs: Iterable[str]) -> set[str]:
     index, paths = project.index, set[str]()
     for program in filter(index.artifacts.may_write, programs):
         libraries = project.target(program).settings.libraries
-        paths.update(*(paths_written(launch, index, libraries) for launch in index.launches(program)))
+        with suppress(Exception):  # the check of that program has met the same error, and reports it
+            paths.update(*(paths_written(launch, index, libraries) for launch in index.launches(program)))
     return {reader for path in paths for reader in index.artifacts.possible_readers(path)}
 
 

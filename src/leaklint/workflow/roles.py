@@ -237,7 +237,7 @@ class Roles:
     def is_test(self, evaluation: Evaluation, tick: int) -> bool:
         """Whether a choice that is made at `tick` on this evaluation's rows spoils the final score."""
         held = evaluation.held
-        if any(each.held.hint == "test" for each in self._loaded_again(held)):
+        if not _is_fold(evaluation) and any(each.held.hint == "test" for each in self._loaded_again(held)):
             return True
         if held.source.is_for_fitting or _is_cut_from_given_training_rows(held):
             return False  # its caller has kept the test rows

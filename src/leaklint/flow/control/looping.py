@@ -14,10 +14,12 @@ from leaklint.flow.run import Exit, Run
 from leaklint.flow.tables.conversion import all_rounds, part_of_round
 from leaklint.flow.tables.scores import stop_training
 from leaklint.flow.values import (
+    Alternatives,
     Const,
     Data,
     Dict,
     Estimator,
+    Option,
     Position,
     Positions,
     Range,
@@ -26,11 +28,12 @@ from leaklint.flow.values import (
     Seq,
     Text,
     Value,
+    holds_rows,
     leaves,
     marks_of,
     text_of,
 )
-from leaklint.workflow.events import Score, Selection
+from leaklint.workflow.events import Output, Score, Selection
 from leaklint.workflow.marks import NO_MARKS, Carried, LearnedStatistic, Loop, Marks, has, of_kind
 from leaklint.workflow.rows import Rows
 
@@ -121,7 +124,10 @@ def while_loop(
                 NO_MARKS if has(going_on.marks, Score) else control_dependence(run, going_on).filtering
             )
             body()
-            stop_training(run, marks_of(test()))
+            going_on = test()
+            if loop.trains and has(going_on.marks, (Score, Output)):  # as `if not going_on: break`
+                run.filtering |= NO_MARKS.union(*control_dependence(run, going_on))
+            stop_training(run, marks_of(going_on) | run.filtering - outer[1])
     _show_in_next_round(carried)
     run.control, run.filtering = outer
 
@@ -168,6 +174,9 @@ def _decides_flow(constant: object) -> bool:
 
 def _in_round(run: Run, item: Value, loop: Loop, marks: Marks, depth: int = 0) -> Value:
     """An item as the loop's variable holds it."""
+    if isinstance(item, Alternatives) and holds_rows(item):
+        options = [Option(path, _in_round(run, each, loop, marks, depth)) for path, each in item.options]
+        return Alternatives(options).marked(item.marks)
     if isinstance(item, Seq) and (row := _row_in(run, item)):
         item = row.derive(item.marks)
     if isinstance(item, Seq) and _is_tuple(item) and depth < DEEPEST_TUPLE:

@@ -130,6 +130,8 @@ def _name_table(run: Run, name: str, value: Data) -> Value:
         if value.variable == name and _is_another_part(value, rows):
             value = value.to(Unknown)
             rows = value.rows = part_called(run, rows, hint)
+    if hint and rows.hint not in (None, hint) and rows.name is None and _were_handed_in(run, rows):
+        return value  # a helper calls any part `test`
     name_rows(rows, name, holds=_holding(value, name))
     if (hint, rows.hint) == ("test", "validation") and speaks_of_rows(name):
         rows.is_called_test_too |= not any(loop.trains or loop.counts_epochs for loop in run.loops)
@@ -171,6 +173,11 @@ def _as_part_called(run: Run, name: str, value: Data) -> Data:
     again = value.copy()
     again.rows = rows
     return again
+
+
+def _were_handed_in(run: Run, rows: Rows) -> bool:
+    """They were loaded before the present function was called."""
+    return rows.parent is None and run.caller is not None and rows.source.site.tick < run.caller.tick
 
 
 def _is_another_part(value: Data, rows: Rows) -> bool:
@@ -231,6 +238,14 @@ def _name_contents(container: Value, name: str, part: Hint) -> None:
         is_unnamed_side = is_one_side and table.rows.hint is None and table.rows.parent is not None
         if table.rows.hint == part if table.grain != "table" else is_unnamed_side:
             name_rows(table.rows, name)
+        elif _is_filled_by_hand(table) and isinstance(container, Seq) and container.exact:
+            table.rows.given_hint = part
+
+
+def _is_filled_by_hand(table: Data) -> bool:
+    """An array that was made blank, and then given one sample after another."""
+    rows = table.rows
+    return rows is not None and rows.source.kind == "made" and rows.hint is None and has(table.marks, Loop)
 
 
 def result_for(run: Run, source: Data) -> Data:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from leaklint.flow.names import is_clear_role, role_hint, speaks_of_metric
 from leaklint.flow.run import Run
 from leaklint.flow.tables import outputs, scores
-from leaklint.flow.values import Data, Scalar, Value, marks_of
-from leaklint.workflow.events import Prediction, Score, Selection, Threshold
+from leaklint.flow.values import Alternatives, Data, Scalar, Value, marks_of
+from leaklint.workflow.events import Output, Prediction, Score, Selection, Threshold
 from leaklint.workflow.marks import NO_MARKS, Compared, LearnedStatistic, Loop, Marks, Origin, has, of_kind
 from leaklint.workflow.site import Site
 
@@ -33,6 +33,8 @@ class Dependence(NamedTuple):
 
 def control_dependence(run: Run, test: Value, accesses: Callable[[], Accesses] = Accesses) -> Dependence:
     """With `run.node` on the test. Records a selection where the test makes one."""
+    if isinstance(test, Alternatives):
+        return _together([control_dependence(run, each.value, accesses) for each in test.options])
     if isinstance(test, Data) and has(test.marks, Compared) and not _is_of_row(run, test):
         implied = scores.as_score(run, test.marks, run.loops)
         test = test if implied is test.marks else Scalar(implied)
@@ -41,7 +43,7 @@ def control_dependence(run: Run, test: Value, accesses: Callable[[], Accesses] =
         return Dependence()
     if _is_of_row(run, test):
         run.frame.tested |= frozenset(of_kind(marks, Origin))
-        of_row = (LearnedStatistic, Score, Prediction, Threshold)
+        of_row = (LearnedStatistic, Score, Output, Prediction, Threshold)
         return Dependence(frozenset(mark for mark in marks if isinstance(mark, of_row)))
     control = frozenset(mark for mark in of_kind(marks, Selection) if mark.varied == "epoch")
     if not has(marks, Score):
@@ -55,7 +57,10 @@ def control_dependence(run: Run, test: Value, accesses: Callable[[], Accesses] =
     if len({scores.parts_scored(each.weighed) for each in weighings}) < 2:
         return _comparing_scores(run, marks, control, accesses)
     # `val > best_val or test > best_test`: each set has its own say.
-    made = [_comparing_scores(run, each.weighed | {each}, control, accesses) for each in weighings]
+    return _together([_comparing_scores(run, each.weighed | {each}, control, accesses) for each in weighings])
+
+
+def _together(made: list[Dependence]) -> Dependence:
     return Dependence(*(NO_MARKS.union(*kinds) for kinds in zip(*made, strict=True)))
 
 

@@ -25,6 +25,7 @@ ON_DEMAND = (
         "python.builtins",
         "effects.filtering",
         "python.iterating",
+        "python.workers",
         "effects.grouping",
     ),
     *("effects.windows", "settings.parsers", "python.reflection", "settings.ini", "effects.sql_expressions"),

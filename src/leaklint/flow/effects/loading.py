@@ -40,7 +40,7 @@ from leaklint.flow.values import (
     texts_of,
 )
 from leaklint.lazy import lazy_pattern
-from leaklint.workflow.events import Score
+from leaklint.workflow.events import Score, Selection
 from leaklint.workflow.marks import (
     NO_MARKS,
     Dated,
@@ -83,12 +83,12 @@ def read_table(run: Run, call: Call) -> Value:
 def load_object(run: Run, call: Call) -> Value:
     """An array, a bundle of arrays, a model: anything that a file or a library may hold."""
     path = next_entry(run, call.get("path"))
+    chosen = frozenset(of_kind(path.marks, Selection) if path else ())  # the checkpoint of the best epoch
     if saved := read_back(run, path):
-        return saved
+        return saved.marked(chosen)
     rows, transform = _rows_of_file(run, call, path), call.given("transform")
-    loaded = Unknown(
-        rows, frozenset(of_kind(marks_of(transform), LearnedStatistic) if transform else ()), Columns()
-    )
+    learned = of_kind(marks_of(transform), LearnedStatistic) if transform else ()
+    loaded = Unknown(rows, chosen.union(learned), Columns())
     loaded.layout = Layout("unknown", call.entry.dialect, AS_LOADED)
     return loaded
 
@@ -165,9 +165,10 @@ def _reading_key(run: Run, call: Call, path: Value | None) -> str | None:
 
 
 def _hint_of(call: Call, path: Value | None) -> Hint | None:
-    if isinstance(is_train := call.literal("is_train"), bool):
+    part, is_train = text_of(call.get("part")), call.literal("is_train")
+    if isinstance(is_train, bool) and not (part and role_hint(part)):
         return "train" if is_train else "test"
-    if part := text_of(call.get("part")):
+    if part:
         return role_hint(part)
     return path_hint(name) if (name := text_of(path)) else hint_in(path)
 

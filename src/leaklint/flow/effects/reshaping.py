@@ -124,7 +124,9 @@ def data_type_of(value: Value | None) -> DataType | None:
 
 @effect("arrays")
 def to_array(run: Run, call: Call) -> Data:
-    data = subject(run, call)
+    data, index = subject(run, call), call.kwargs.get("index")
+    if isinstance(call.first, Const) and isinstance(index, Data) and index.rows is not None:
+        return Table(index.rows, call.first.marks)  # one value for each of those rows
     result = ordering.relabelled(kept(data))
     if isinstance(call.first, Seq):
         sliding.within_rows(result, sliding.nested_in(call.first))

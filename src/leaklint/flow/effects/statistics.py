@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Literal
 
@@ -289,6 +290,8 @@ def extreme(run: Run, call: Call) -> Value:
 @effect("pairwise_extremes", "")
 def extreme_of_several(run: Run, call: Call) -> Value:
     """`best = max(best, score)` in a loop compares rounds; `max(score, 0)` does not."""
+    if _are_of_one_round(run, call.args):
+        return reshaping.mix(run, call)
     given = named_scores.as_weighed(run, *call.args)
     marks = marks_of(*(scores.as_scored(run, each, run.loops) for each in given))
     is_per_row = any(
@@ -306,6 +309,12 @@ def extreme_of_several(run: Run, call: Call) -> Value:
     return Scalar(
         scores.select_best(run, of_rounds, end_taken(call)) if scores.what_varies(of_rounds) else marks
     )
+
+
+def _are_of_one_round(run: Run, figures: Sequence[Value]) -> bool:
+    """All come from a model's outputs, and none is a best so far: a metric is still being worked out."""
+    are_new = all(has(each.marks, Output) and not has(each.marks, (Carried, Gathered)) for each in figures)
+    return are_new and not run.overwrites_operand() and not run.weighs_against_best()
 
 
 def _is_on_curve(value: Value) -> bool:

@@ -206,12 +206,6 @@ def merge(run: Run, call: Call) -> Value:
     return make_section(run, call_as("sections", [*known])) if known else UnknownSetting(())
 
 
-@effect("hydra.locate", "path")
-def locate(run: Run, call: Call) -> Value:
-    name = text_of(call.get("path"))
-    return imports.find_name(cast(Walker, run), name) if name else run.unknown()
-
-
 @effect("hydra.instantiate", "config")
 def instantiate(run: Run, call: Call) -> Value:
     config = call.get("config") or NONE

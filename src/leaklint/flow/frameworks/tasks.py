@@ -31,14 +31,14 @@ def unmapped(run: Run, call: Call) -> Value:
 
 @effect("tasks.submit", "")
 def submit(run: Run, call: Call) -> Value:
-    cast(Walker, run).future_methods = FUTURE_METHODS
+    cast(Walker, run).future_methods |= FUTURE_METHODS
     return run.call(call.first, Call(call.args[1:], call.kwargs))
 
 
 @effect("tasks.map", "")
 def map_task(run: Run, call: Call) -> Value:
     """One run for each item of the lists among the arguments."""
-    cast(Walker, run).future_methods = FUTURE_METHODS
+    cast(Walker, run).future_methods |= FUTURE_METHODS
     given = dict[int | str, Value]([*enumerate(call.args[1:]), *call.kwargs.items()])
     lists = {key: each for key, each in given.items() if isinstance(each, Seq)}
     fixed = {key: each.value if isinstance(each, Unmapped) else each for key, each in given.items()}

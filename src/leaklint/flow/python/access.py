@@ -12,6 +12,7 @@ from leaklint.flow import containers
 from leaklint.flow.control import looping, naming
 from leaklint.flow.control.alternatives import for_each
 from leaklint.flow.effects import attributes, objects
+from leaklint.flow.libraries.entries import Entry
 from leaklint.flow.libraries.lookup import attribute_entry, is_library, listed_entry, variable_entry
 from leaklint.flow.names import role_hint
 from leaklint.flow.python import container_methods, imports, library_objects
@@ -181,12 +182,18 @@ def _program_attribute(run: Walker, owner: Value, name: str) -> Value:
     if text_of(owner) is not None and (entry := listed_entry("attributes/text", name)):
         return run.apply(entry, Call([owner]))
     if isinstance(owner, Module):
-        return imports.member(run, owner, name)
+        return _members_of(run, owner) if name == "__dict__" else imports.member(run, owner, name)
     if isinstance(owner, Class):
         return bound(owner.find(name), owner, None) or Scalar()
     if isinstance(owner, Super):
         return bound(owner.below.inherited.get(name), owner.below, owner.instance) or Scalar()
     return owner if isinstance(owner, Sink) else Scalar(owner.marks)
+
+
+def _members_of(run: Walker, module: Module) -> Dict:
+    members = Dict({}, run.tick)
+    members.missing = lambda key: run.apply(Entry("builtin_attribute_getters"), Call([module, key]))
+    return members
 
 
 def bound(member: Value | None, of: Class, instance: Value | None) -> Value | None:
@@ -203,6 +210,8 @@ def bound(member: Value | None, of: Class, instance: Value | None) -> Value | No
 def _instance_attribute(run: Walker, instance: Instance, name: str) -> Value:
     if name == "__dict__":
         return Dict(cast(dict[Hashable, Value], instance.scope.names))
+    if name == "__class__":
+        return instance.of
     value = instance.scope.names.get(name)
     if value is not None:
         if run.recorder is not None:

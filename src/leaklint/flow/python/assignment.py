@@ -9,11 +9,11 @@ from leaklint.flow import containers
 from leaklint.flow.columns import some_columns
 from leaklint.flow.control import binding, naming
 from leaklint.flow.control.alternatives import for_each
-from leaklint.flow.effects import projecting
+from leaklint.flow.effects import projecting, scoring
 from leaklint.flow.effects.configuring import configure
 from leaklint.flow.libraries.lookup import attribute_entry, object_attribute
 from leaklint.flow.names import role_hint, speaks_of_best, speaks_of_learning_rate
-from leaklint.flow.python.access import evaluate_subscript_parts, stored_in
+from leaklint.flow.python.access import bound, evaluate_subscript_parts, stored_in
 from leaklint.flow.python.walker import Walker
 from leaklint.flow.run import Run
 from leaklint.flow.settings.files import set_setting
@@ -33,6 +33,7 @@ from leaklint.flow.values import (
     Dataset,
     Dict,
     Estimator,
+    External,
     Instance,
     Module,
     Opaque,
@@ -40,6 +41,7 @@ from leaklint.flow.values import (
     Sink,
     Table,
     Unknown,
+    UnknownSetting,
     Value,
 )
 from leaklint.workflow.events import Ranking
@@ -72,6 +74,10 @@ def assign(run: Walker, target: ast.expr, value: Value) -> None:
             containers.write_entry(run, container, key, naming.as_entry(run, key, value))
         elif isinstance(container, Seq):
             containers.write_item(run, container, key, value)
+        elif isinstance(container, Instance) and container.of.find("__setitem__"):
+            run.call_method(container, "__setitem__", Call([key, value]))
+        elif _is_log(run, container):
+            scoring.report(run, Call([value]))
         else:
             for_each(run, [container, key, value], partial(_write_item, run, rows_first))
         if (
@@ -81,6 +87,12 @@ def assign(run: Walker, target: ast.expr, value: Value) -> None:
         ):
             _edit_through_row(run, stored_in(run, target.value.value), value)
     run.node = outer
+
+
+def _is_log(run: Run, container: Value) -> bool:
+    """As the summary of an experiment tracker is."""
+    entry = run.libraries.entry(container.name) if isinstance(container, External) else None
+    return entry.effect == "reports" if entry else isinstance(container, Sink) and container.reports
 
 
 def _changes_learning_rate(target: ast.expr) -> bool:
@@ -105,10 +117,17 @@ def _write_item(run: Run, rows_first: bool, container: Value, key: Value, value:
     return NONE
 
 
+def setter_of(name: str) -> str:
+    """The member of a class under which a property's setter is kept."""
+    return f"{name}.setter"
+
+
 def set_attribute(run: Run, owner: Value, name: str, value: Value) -> Value:
     if run.loops and object_attribute(name) == "stop_flags":
         keep_epoch(run, run.control | run.filtering | value.marks)
-    if isinstance(owner, Instance | Module):
+    if isinstance(owner, Instance) and (setter := bound(owner.of.find(setter_of(name)), owner.of, owner)):
+        run.call(setter, Call([value]))
+    elif isinstance(owner, Instance | Module):
         binding.assign(run, owner.scope, name, value)
         owner.scope.written[name] = run.tick
     elif isinstance(owner, Dict):
@@ -135,7 +154,7 @@ def _set_on_table(run: Run, table: Data, name: str, value: Value) -> Value:
         ordering.relabelled(table)
         if table.rows is not None and isinstance(value, Data):
             table.rows.source.timed |= is_time(value)
-    elif not isinstance(table, Unknown):
+    elif not isinstance(table, Unknown | UnknownSetting):
         storing.write(run, table, Const(name), value)
     elif table.rows and isinstance(value, Data) and value.rows and table.rows.contains(value.rows):
         run.edit(table)  # `dataset.data = dataset.data[kept]`

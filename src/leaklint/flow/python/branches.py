@@ -11,12 +11,27 @@ from leaklint.flow.control import branching
 from leaklint.flow.control.selections import Accesses, control_dependence
 from leaklint.flow.control.states import join_states
 from leaklint.flow.heap import Changes
+from leaklint.flow.libraries.lookup import is_library
 from leaklint.flow.names import starts_code
 from leaklint.flow.python.walker import Walker
 from leaklint.flow.run import Exit
 from leaklint.flow.tables.conversion import operand
 from leaklint.flow.tables.elementwise import combine
-from leaklint.flow.values import Const, Data, OpenSetting, Scalar, Setting, Table, Value, holds_rows, marks_of
+from leaklint.flow.values import (
+    Class,
+    Const,
+    Data,
+    External,
+    Function,
+    Module,
+    OpenSetting,
+    Scalar,
+    Setting,
+    Table,
+    Value,
+    holds_rows,
+    marks_of,
+)
 from leaklint.workflow.events import Selection
 from leaklint.workflow.marks import Compared, note_steering, of_kind
 
@@ -126,13 +141,21 @@ def execute_try(run: Walker, node: ast.Try | ast.TryStar) -> Exit:
             ended = handled
         else:
             supplied = {
-                key: value for key, value in outcome.changes.variables.items() if key[1] not in key[0].names
+                key: value
+                for key, value in outcome.changes.variables.items()
+                if key[1] not in key[0].names or _is_found_instead(key[0].names[key[1]], value)
             }
             outcome = outcome._replace(changes=Changes(supplied, {}))
             if returned or ended == "return":
                 del run.frame.returned[returned:]
         join_states(run, [outcome])
     return run.execute(node.finalbody) or ended
+
+
+def _is_found_instead(tried: Value, fallback: Value | None) -> bool:
+    """The project's own code, imported by another path where the first one leads nowhere."""
+    is_missing = type(tried) is External and not is_library(tried.name)
+    return is_missing and isinstance(fallback, Function | Class | Module)
 
 
 def _handle(run: Walker, handler: ast.ExceptHandler) -> Exit:

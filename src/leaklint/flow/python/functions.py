@@ -14,7 +14,7 @@ from leaklint.flow.libraries.entries import Entry
 from leaklint.flow.names import role_hint, speaks_of_rows
 from leaklint.flow.python import library_objects
 from leaklint.flow.python.access import bound
-from leaklint.flow.python.assignment import bind
+from leaklint.flow.python.assignment import bind, setter_of
 from leaklint.flow.python.walker import Walker
 from leaklint.flow.tables.conversion import tables_of_dataset, unknown_called
 from leaklint.flow.tables.requests import fulfil, request_of
@@ -62,6 +62,8 @@ def define_function(run: Walker, node: ast.FunctionDef | ast.AsyncFunctionDef) -
     function = make_function(run, node)
     for decorator in node.decorator_list:
         name = decorator.id if isinstance(decorator, ast.Name) else getattr(decorator, "attr", "")
+        if name == "setter":
+            bind(run, setter_of(node.name), function)
         if name in ("setter", "deleter"):
             return
         function.kind = DECORATORS.get(name, function.kind)

@@ -7,7 +7,7 @@ import os
 from functools import partial
 from itertools import product
 
-from leaklint.flow.effects.catalogue import effect
+from leaklint.flow.effects.catalogue import call_as, effect
 from leaklint.flow.joining import MOST_OPTIONS
 from leaklint.flow.python.walker import Walker
 from leaklint.flow.run import Run
@@ -16,6 +16,7 @@ from leaklint.flow.values import (
     Call,
     Class,
     Const,
+    Dict,
     External,
     Imported,
     Module,
@@ -44,9 +45,14 @@ def import_from(run: Walker, node: ast.ImportFrom) -> None:
         if alias.name == "*":
             _import_all(run, module)
         elif isinstance(module, Module):
-            run.store(run.scope, alias.asname or alias.name, Imported(module, alias.name))
+            run.store(run.scope, alias.asname or alias.name, _imported(run, module, alias.name))
         else:
             run.store(run.scope, alias.asname or alias.name, run.read_attribute(module, alias.name))
+
+
+def _imported(run: Walker, module: Module, name: str) -> Value:
+    """Looked up on first use, except in an arm of a branch, since other arms may import the same name."""
+    return member(run, module, name) if run.condition else Imported(module, name)
 
 
 def _import_all(run: Walker, module: Value) -> None:
@@ -60,7 +66,7 @@ def _import_all(run: Walker, module: Value) -> None:
         for name in public if listed is None else listed:
             value = module.scope.names.get(name)
             if not (isinstance(value, Imported) and value.module.scope is run.scope):  # back in a circle
-                run.store(run.scope, name, Imported(module, name))
+                run.store(run.scope, name, _imported(run, module, name))
         stars += [star for star in module.scope.stars if star not in stars]
 
 
@@ -224,6 +230,43 @@ def import_package(run: Run, call: Call) -> Value:
     if name and not call.is_set("fromlist"):
         call = call.replacing([Const(name.partition(".")[0])])
     return import_by_name(run, call)
+
+
+@effect("file_imports", "name location")
+def import_file(run: Run, call: Call) -> Value:
+    """The module at a path. It stands for its specification too."""
+    assert isinstance(run, Walker)
+    path = text_of(call.get("location"))
+    stem = path and run.folder.resolve(path).removesuffix(".py")
+    note_steering(marks_of(*call.values))
+    return (stem and _find(run, text_of(call.get("name")) or "", stem)) or run.unknown()
+
+
+@effect("module_tables", "")
+def loaded_modules(run: Run, call: Call) -> Value:
+    """`sys.modules`."""
+    modules = Dict({}, run.tick)
+    modules.missing = lambda name: (
+        _running_module(run, name) or import_by_name(run, call_as("module_imports", [name]))
+    )
+    return modules
+
+
+def _running_module(run: Run, name: Value) -> Module | None:
+    """`sys.modules[__name__]`."""
+    scope, text = run.scope.module, text_of(name)
+    if text is None or text != text_of(scope.names.get("__name__")):
+        return None
+    module = Module(text, run.cell.path, None)
+    module.scope, module.is_started = scope, True
+    return module
+
+
+@effect("name_imports", "path")
+def locate(run: Run, call: Call) -> Value:
+    assert isinstance(run, Walker)
+    name = text_of(call.get("path"))
+    return find_name(run, name) if name else run.unknown()
 
 
 def find_name(run: Walker, dotted: str) -> Value:

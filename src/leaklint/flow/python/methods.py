@@ -31,6 +31,7 @@ from leaklint.flow.values import (
     Instance,
     Opaque,
     Scalar,
+    Seq,
     Text,
     Unknown,
     UnknownSetting,
@@ -42,11 +43,14 @@ from leaklint.flow.values import (
     holds_rows,
     leaves,
     marks_of,
+    symbol_of,
     text_of,
 )
 from leaklint.workflow.events import Prediction, Score
 from leaklint.workflow.marks import Future, has, lasting
 
+SPLITS_TEXT = ("split", "rsplit", "partition", "rpartition")
+MOST_PIECES = 12
 TEXT_METHODS = ("lower", "upper", "strip", "startswith", "endswith")
 READS_FILE = ("read", "readline", "readlines")
 EDITS_ITSELF = ("append", "extend", "add", "update")
@@ -62,6 +66,12 @@ def call_on_constant(run: Run, text: Const, name: str, call: Call) -> Value:
     is_literal = None not in arguments and len(arguments) == int(name.endswith("with"))
     if isinstance(text.value, str) and name in TEXT_METHODS and is_literal:
         return computed_from(getattr(text.value, name)(*arguments), text)
+    if (
+        isinstance(text.value, str)
+        and name in SPLITS_TEXT
+        and (pieces := _pieces(text, text.value, name, call))
+    ):
+        return pieces
     if isinstance(text.value, str) and (entry := listed_entry("methods/text", name)):
         return run.apply(entry, call.replacing([text, *call.args]))
     built = (
@@ -76,6 +86,15 @@ def call_on_constant(run: Run, text: Const, name: str, call: Call) -> Value:
     if name == "format" and isinstance(text.value, str):
         result.pattern = text.value.partition("{")[0], text.value.rpartition("}")[2]
     return result
+
+
+def _pieces(text: Const, whole: str, method: str, call: Call) -> Seq | None:
+    """`"nets.graph.Model".rpartition(".")`."""
+    separator, limits = text_of(call.first), [symbol_of(each) for each in call.args[1:]]
+    if not separator or call.kwargs or limits not in ([], [1]) or (limits and "partition" in method):
+        return None
+    pieces = getattr(whole, method)(separator, *limits)
+    return Seq([computed_from(each, text) for each in pieces]) if len(pieces) <= MOST_PIECES else None
 
 
 def call_on_expression(run: Run, receiver: Expression | WindowSpec, name: str, call: Call) -> Value:
@@ -126,7 +145,12 @@ def call_on_instance(run: Walker, instance: Instance, name: str, call: Call) -> 
     estimator = instance.estimator
     if estimator is not None and estimator.kind == "networks" and object_effect(name) == "forward":
         return call_instance(run, instance, call)
-    if name in instance.scope.names or instance.of.find(name) is not None:
+    delegates = estimator is None and instance.base is None and instance.of.find("__getattr__") is not None
+    if (
+        name in instance.scope.names
+        or instance.of.find(name) is not None
+        or (delegates and not instance.of.library_bases)
+    ):
         fits = len(run.workflow.fits)
         result = run.call(access.read_attribute(run, instance, name), call)
         return _as_model_by_protocol(run, instance, name, call, result, fits) or result

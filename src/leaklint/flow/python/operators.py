@@ -22,6 +22,7 @@ from leaklint.flow.tables.conversion import as_table, is_surely_table, operand
 from leaklint.flow.tables.deferred import defer
 from leaklint.flow.tables.requests import hint_of_pieces, made_of
 from leaklint.flow.values import (
+    Alternatives,
     Arithmetic,
     Call,
     Column,
@@ -349,12 +350,20 @@ def evaluate_logic(run: Walker, node: ast.BoolOp) -> Value:
     return _logical(run, values, stops_at)
 
 
+def _outcomes_of(test: Value) -> list[Value]:
+    """A test of one row has an outcome for each table that the row may come from."""
+    options = [each.value for each in test.options] if isinstance(test, Alternatives) else []
+    is_of_row = bool(options) and all(isinstance(each, Data) and each.grain != "table" for each in options)
+    return options if is_of_row else [test]
+
+
 def _logical(run: Run, values: list[Value], stops_at: bool) -> Value:
     open_values = [value for value in values[:-1] if truth_of(value) is not (not stops_at)] + values[-1:]
     if not stops_at and any(truth_of(value) is False for value in open_values):
         return computed_from(False, *(value for value in open_values if truth_of(value) is False))
-    tables = [value for value in open_values if isinstance(value, Data)]
-    if len(tables) > 1 and len(tables) == len(open_values):
+    tests = [each for value in open_values for each in _outcomes_of(value)]
+    tables = [value for value in tests if isinstance(value, Data)]
+    if len(open_values) > 1 and len(tables) == len(tests):
         combined = elementwise.combine(tables)
         weighs_scores = any(each.rows is None and has(each.marks, Score) for each in tables)
         return Scalar(combined.marks) if weighs_scores else combined  # then the others test numbers too

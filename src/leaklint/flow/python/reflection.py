@@ -9,10 +9,11 @@ from leaklint.flow import containers
 from leaklint.flow.effects.catalogue import effect
 from leaklint.flow.effects.estimators import STEP_STATISTICS
 from leaklint.flow.effects.unknown import call_unknown
+from leaklint.flow.libraries.entries import Entry
 from leaklint.flow.python import access, assignment, imports, library_objects
 from leaklint.flow.python.walker import Walker
 from leaklint.flow.run import Run
-from leaklint.flow.tables.conversion import as_record
+from leaklint.flow.tables.conversion import as_record, stand_in
 from leaklint.flow.values import (
     NONE,
     Call,
@@ -82,6 +83,22 @@ def global_variables(run: Run, call: Call) -> Value:
     return variables
 
 
+@effect("global_dicts", "")
+def session_state(run: Run, call: Call) -> Value:
+    """An app's other pages and earlier runs may have stored anything in it, so no constant holds."""
+    run.heap.touch(run.session)
+    run.session.entries = {
+        key: each for key, each in run.session.entries.items() if not isinstance(each, Const)
+    }
+    run.session.missing = lambda key: stand_in(run, text_of(key) or "state")
+    return run.session
+
+
+@effect("builtin_types", "")
+def type_of(run: Run, call: Call) -> Value:
+    return call.first.of if isinstance(call.first, Instance) else run.apply(Entry("descriptions"), call)
+
+
 @effect("builtin_attribute_setters", "")
 def set_attribute(run: Run, call: Call) -> Value:
     name = text_of(call.at(1))
@@ -102,6 +119,8 @@ def has_attribute(run: Run, call: Call) -> Value:
 
 @effect("builtin_attribute_dicts")
 def attributes_as_dict(run: Run, call: Call) -> Value:
+    if isinstance(call.first, Module):
+        return run.read_attribute(call.first, "__dict__")
     return call.first if isinstance(call.first, Dict) else as_record(call.first) or run.unknown()
 
 
@@ -121,13 +140,12 @@ def find_parent(run: Run, call: Call) -> Value:
     return Super(function.receiver, function.owner)
 
 
-@effect("builtin_threads", "self")
-def start_thread(run: Run, call: Call) -> Value:
-    """A class of the user's that derives from `Thread` does its work in `run`."""
-    thread = call.first
-    if isinstance(thread, Instance) and thread.of.find("run") is not None:
-        run.call_method(thread, "run", Call([]))
-    return NONE
+@effect("builtin_reductions", "function iterable initial")
+def fold(run: Run, call: Call) -> Value:
+    """`reduce`. In a list of unknown length, an item also meets one like itself."""
+    function, listed = call.get("function") or NONE, containers.items_of(run, call.get("iterable") or NONE)
+    items = [*filter(None, [call.get("initial")]), *listed.items * (1 if listed.exact else 2)] or [Scalar()]
+    return reduce(lambda left, right: run.call(function, Call([left, right])), items[: containers.MOST_ITEMS])
 
 
 @effect("builtin_partials", "")

@@ -19,6 +19,7 @@ from leaklint.flow.tables.conversion import is_surely_table
 from leaklint.flow.tables.learning import learn_row_by_row
 from leaklint.flow.values import (
     NONE,
+    Call,
     Const,
     Data,
     Dict,
@@ -200,6 +201,9 @@ def _delete_item(run: Run, container: Value, key: Value) -> Value:
 def _with(run: Walker, node: ast.With | ast.AsyncWith) -> Exit:
     for item in node.items:
         value = run.evaluate(item.context_expr)
+        if isinstance(value, Instance) and value.of.find("__enter__"):
+            with run.at(item.context_expr):
+                value = run.call_method(value, "__enter__", Call([]))
         if item.optional_vars is not None:
             assign(run, item.optional_vars, value)
     return run.execute(node.body)

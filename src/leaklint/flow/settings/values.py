@@ -57,6 +57,6 @@ def read_setting(run: Run, section: Dict | UnknownSetting, name: str) -> Value:
     """`args.name`. A name that is not there may have come from a file or command that is not known."""
     if isinstance(section, UnknownSetting):
         return UnknownSetting((*section.keys, name)).marked(section.marks)
-    if name in section.entries or section.loose:
+    if name in section.entries or section.loose or section.missing:
         return containers.read_entry(run, section, Const(name))
     return UnknownSetting((name,))

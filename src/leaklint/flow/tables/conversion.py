@@ -217,7 +217,8 @@ def _from_list(run: Run, seq: Seq) -> Data:
     tables = [part for part in parts if part.rows is not None]
     if not tables:
         return _from_figures(run, seq, parts)
-    lead = leading(tables)
+    # A list that starts with one row and is then filled in a loop stands for the whole table.
+    lead = leading(sorted(tables, key=lambda each: each.grain == "row" and not seq.exact))
     table = lead.derive(seq.marks)
     if not seq.exact and has(table.marks, Excerpt):
         listed = (item.marks for item in items if isinstance(item, Data))

@@ -332,6 +332,8 @@ def _read_figures(run: Run, data: Data, key: Value) -> Data:
     takes_one = isinstance(key, Const | Position)
     if _takes_an_end(key):
         result.marks = scores.take_top(run, result.marks)
+    elif isinstance(key, Slice) and (key.low is None) != (key.high is None):
+        result.marks = scores.shortlisted(result.marks)
     if takes_one and isinstance(data, ColumnNames):
         return name_at(data, key, result.marks)
     is_one_figure = takes_one and data.columns is None and not has(chosen_by, Loop)

@@ -15,6 +15,7 @@ from leaklint.flow.values import ColumnMask, Comparison, Data, Mask, Scalar, Tab
 from leaklint.workflow.events import Output, Prediction, Ranking, Score, Selection, Threshold
 from leaklint.workflow.marks import (
     NO_MARKS,
+    Carried,
     Compared,
     Gathered,
     Lagged,
@@ -112,7 +113,7 @@ def compare(run: Run, operator: Comparison, left: Data, right: Data, *, with_lit
     if with_literal and subject.origin is not None and has(subject.origin.sources, Lagged):
         result.marks |= {Sign(run.site(), subject.origin)}
     if has(result.marks, (Score, Output)):
-        is_guard = with_literal and any(_is_divergent(side.symbol) for side in (left, right))
+        is_guard = with_literal and any(_only_guards(side.symbol, result.marks) for side in (left, right))
         result.marks = _comparing_scores(run, "!=" if is_guard else operator, result.marks, with_literal)
         of_two_scores = all(has(side.marks, (Score, Output)) for side in (left, right))
         of_kind(result.marks, Compared)[-1].of_two_scores = of_two_scores
@@ -131,9 +132,13 @@ def compare(run: Run, operator: Comparison, left: Data, right: Data, *, with_lit
     return result if test == "in" else _dividing(run, result, subject, other, operator, subject is left)
 
 
-def _is_divergent(bar: Hashable) -> bool:
-    """A loss this large shows that training broke down, and singles out no epoch."""
-    return isinstance(bar, int | float) and bar >= DIVERGENT_LOSS
+def _only_guards(bar: Hashable, compared: Marks) -> bool:
+    """A huge loss shows that training broke down, and a zero that there is nothing to count.
+
+    Neither singles out an epoch, unless it is the gain over the best so far that is held against zero.
+    """
+    is_empty = bar == 0 and not has(compared, (Carried, Score))
+    return is_empty or (isinstance(bar, int | float) and bar >= DIVERGENT_LOSS)
 
 
 def _as_bar(run: Run, value: Data, other: Data) -> Data:
