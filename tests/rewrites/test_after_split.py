@@ -134,3 +134,13 @@ def test_a_loop_that_rescales_the_training_side_first_learns_from_a_copy():
     body = 'for side in (X_train, X_test):\n    side["age"] = side["age"] / side["age"].std()'
     names, ages = run(fixed(program(START + body))), customers()["age"]
     assert np.allclose(names["X_test"]["age"], ages[held_out()] / ages.drop(held_out()).std())
+
+
+def test_the_test_side_is_filled_by_the_training_groups():
+    fill = '{0}["income"] = {0}["income"].fillna({0}.groupby("plan")["income"].transform("median"))\n'
+    body = (
+        'X, y = df[[*ALL, "plan"]], df["churned"]\nSPLIT\n' + fill.format("X_train") + fill.format("X_test")
+    )
+    names, table = run(fixed(program(body + "X_train, X_test = X_train[ALL], X_test[ALL]"))), customers()
+    medians, held = table.drop(held_out()).groupby("plan")["income"].median(), table.loc[held_out()]
+    assert np.allclose(names["X_test"]["income"], held["income"].fillna(held["plan"].map(medians)))

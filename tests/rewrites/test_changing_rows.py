@@ -223,3 +223,19 @@ df = df.merge(pd.read_csv("plans.csv"), on="plan", how="left")
 X, y = df[ALL], df["churned"]
 """
     assert "neither adds nor drops rows" in refusal(program(body + split), "LL101")
+
+
+@pytest.mark.parametrize(
+    "sides",
+    [
+        "train, test = df.loc[:89], df.loc[90:]",
+        "print(len(df))\ndf = df.dropna()\ntrain, test = df[df.index < 90], df[df.index >= 90]",
+    ],
+    ids=["a slice of labels", "a condition after a filter"],
+)
+def test_a_fill_learns_from_the_rows_before_a_cut_by_label(sides):
+    body = f"""df["income"] = df["income"].fillna(df["income"].mean())
+{sides}
+X_train, X_test, y_train, y_test = train[ALL], test[ALL], train["churned"], test["churned"]"""
+    incomes = customers()["income"]
+    assert np.allclose(run(fixed(program(body)))["df"]["income"], incomes.fillna(incomes[:90].mean()))

@@ -196,7 +196,8 @@ class MaskedRows(TrainingRowsWriter):
         whole = same_rows or _before_filters(editor, leak, table, condition)
         super().__init__(editor, statement, facts.order_of(whole.alignments))
         text = Speller(program, statement, whole.name, across_filters=not same_rows).text(condition)
-        is_converted = any(isinstance(node, ast.Call) for node in ast.walk(ast.parse(f"({text})")))
+        calls = (node for node in ast.walk(ast.parse(f"({text})")) if isinstance(node, ast.Call))
+        is_converted = any(method_name(call) not in having("test-any-value") for call in calls)
         require(same_rows or not is_converted, "the condition may fail on rows that are dropped later")
         sides = {cuts[0].side for each in facts.observed(program, condition) if (cuts := each.selects)}
         require(len(sides) == 1, "the condition that picks the training rows cannot be repeated")

@@ -42,8 +42,9 @@ class FoldLoop(Use):
         prepared = (
             each for each in tables if steps_in_slice(program, each) or column_history(program, each).writes
         )
+        require(tables, "the loop does not pick its rows by the splitter's positions")
         if (rows := next(prepared, None)) is None:
-            raise Unproven("the loop does not pick its rows straight from the step's result")
+            raise Unproven("work that a fold cannot repeat lies between the step and the loop")
         labels = next((each for each in tables if not same_value(program, each, rows)), None)
         super().__init__(editor, rows, labels, receiver(fit) if method_name(fit) == "fit" else fit)
         self.holders += [
