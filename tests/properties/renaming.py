@@ -105,12 +105,12 @@ def rename_variables(tree, chance):
 
 
 def rename_definitions(tree, chance):
-    """Functions and classes. Methods stay, since libraries call them by name."""
+    """Functions and classes, unless a text names them. Methods stay, since libraries call them by name."""
     members = {line for node in nodes(tree, ast.ClassDef) for line in node.body}
     kept = (
         parameters(tree) | imported(tree) | {line.name for line in members if isinstance(line, DEFINITIONS)}
     )
-    names = sorted(name for name in defined(tree) - kept if not is_evidence(name))
+    names = sorted(name for name in defined(tree) - kept - texts(tree) if not is_evidence(name))
     renamed = dict(zip(names, misleading_names(tree, chance), strict=False))
     for node in nodes(tree, ast.Name):
         node.id = renamed.get(node.id, node.id)

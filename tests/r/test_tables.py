@@ -51,7 +51,8 @@ for (package in commandArgs(TRUE)[-1]) {
 
 
 def test_the_index_lists_every_file():
-    assert {file.stem for file in library.FOLDER.iterdir()} == {*library.index()["files"], "index", "members"}
+    tables = {file.stem for file in library.FOLDER.iterdir() if file.suffix == ".toml"}
+    assert tables == {*library.index()["files"], "index", "members"}
 
 
 def test_every_effect_and_trait_is_known():

@@ -77,6 +77,7 @@ def _whole(batch: Rows) -> Rows:
         and batch.parent.hint == "test"
         and batch.last_cut
         and batch.last_cut.split.kind == "span"
+        and batch.last_cut.split.site.loops
     ):
         batch = batch.parent
     return batch

@@ -90,7 +90,9 @@ def data_type(run: Run, call: Call) -> Value:
 def shape(run: Run, call: Call) -> Value:
     data = subject(run, call)
     length = run.length(data.rows) if data.rows is not None and data.is_table else Scalar(chosen_length(data))
-    return Seq([length, Scalar(), Scalar()])
+    sizes = Seq([length, Scalar(), Scalar()])
+    sizes.is_shape = True
+    return sizes
 
 
 @effect("indexes")

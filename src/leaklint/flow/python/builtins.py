@@ -47,7 +47,7 @@ LARGEST_WHOLE = 1e15
 def length(run: Run, call: Call) -> Value:
     if isinstance(listed := call.first, Seq) and listed.exact:
         may_have_grown = not listed.items and containers.is_repeated(run, listed.born)  # in an earlier round
-        return Scalar() if may_have_grown else Const(len(listed.items))
+        return Scalar() if may_have_grown or listed.is_shape else Const(len(listed.items))
     table = subject(run, call)
     number = run.length(table.rows) if table.rows is not None and table.grain == "table" else Scalar()
     lists_messages = isinstance(listed, Seq) and any(isinstance(each, Text) for each in listed.items)

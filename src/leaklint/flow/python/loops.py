@@ -192,7 +192,11 @@ def _may_pass(run: Walker, condition: ast.expr, result: Seq | Dict) -> bool:
         result.exact = False
         run.loops[-1].sorts_out |= holds_rows(test)
         run.loops[-1].skips_one |= isinstance(condition, ast.Compare) and type(condition.ops[0]) is ast.NotEq
-        result.marks |= run.fact(Unsure) if _asks_membership(condition) and holds_rows(test) else NO_MARKS
+        result.marks |= (
+            run.fact(Unsure)
+            if _asks_membership(_with_not_inside(condition)) and holds_rows(test)
+            else NO_MARKS
+        )
     return True
 
 
@@ -210,7 +214,7 @@ def _only_filters(node: Comprehension) -> bool:
 
 def _positions_kept(run: Walker, node: Comprehension, every: Data) -> Value | None:
     """`[i for i in range(len(frame)) if i not in chosen]`, or the same without a test."""
-    match node.generators[0].ifs if _only_filters(node) else None:
+    match [*map(_with_not_inside, node.generators[0].ifs)] if _only_filters(node) else None:
         case []:
             return reshaping.to_list(run, call_as("lists", [every]))
         case [ast.Compare(ast.Name(), [ast.NotIn()], [ast.Name() as chosen])]:
@@ -219,13 +223,21 @@ def _positions_kept(run: Walker, node: Comprehension, every: Data) -> Value | No
     return None
 
 
+def _with_not_inside(test: ast.expr) -> ast.expr:
+    """`not a in b` is `a not in b`."""
+    match test:
+        case ast.UnaryOp(ast.Not(), ast.Compare(item, [ast.In()], listed)):
+            return ast.Compare(item, [ast.NotIn()], listed)
+    return test
+
+
 def _filtered_names(run: Walker, generator: ast.comprehension, names: Data) -> Data:
     """`[c for c in frame.columns if c not in ("id", "label")]` is the frame's columns less those."""
     for condition in generator.ifs:
         is_conjunction = isinstance(condition, ast.BoolOp) and isinstance(condition.op, ast.And)
         for part in condition.values if isinstance(condition, ast.BoolOp) and is_conjunction else [condition]:
             assign(run, generator.target, Text(names.marks))
-            match part:
+            match _with_not_inside(part):
                 case ast.Compare(ast.Name(), [ast.NotIn() | ast.NotEq()], [excluded]):
                     names = projection.drop_columns(names, run.evaluate(excluded))
                 case _:

@@ -30,6 +30,7 @@ from leaklint.flow.values import (
     Scalar,
     Scope,
     Seq,
+    Setting,
     Super,
     Table,
     Text,
@@ -110,6 +111,8 @@ def has_attribute(run: Run, call: Call) -> Value:
     owner, name = call.first, text_of(call.at(1))
     if isinstance(owner, Estimator) and name and name.endswith("_") and owner.kind in STEP_STATISTICS:
         return Const(True) if owner.state.learned else Scalar()  # such attributes show that it is fitted
+    if isinstance(owner, Dict) and isinstance(owner.entries.get(name), Setting):
+        return Const(True)
     if not isinstance(owner, Instance) or name is None:
         return Scalar()
     if name in owner.scope.names or owner.of.find(name) is not None:

@@ -96,6 +96,8 @@ def _read_axes(run: Run, data: Data, keys: list[Value]) -> Data:
             if len(rest) == 1 and before is not None:
                 _note_positions(result, before, key)
             result.marks |= _excerpt(run, key) if run.loops and not data.is_frame else NO_MARKS
+            if axis > 1 and isinstance(key, Positions):
+                result.marks |= run.fact(Subset)  # the samples may lie along the last axis
     return result
 
 

@@ -331,9 +331,9 @@ def apply_threshold(run: Run, marks: Marks) -> None:
 
 
 def _may_give_threshold(score: Score) -> bool:
-    """A curve, a sweep or the errors of single rows may. A plain accuracy is only held against a goal."""
+    """A curve, a sweep or the errors of single rows may. A plain metric is only held against a goal."""
     whole = score.series_of or score
-    return not score.is_implied and (whole.metric != "accuracy" or bool(whole.series or whole.thresholds))
+    return not score.is_implied and (not whole.metric or bool(whole.series or whole.thresholds))
 
 
 def note_use(run: Run, marks: Iterable[Mark], use: Literal["applied", "shown"]) -> None:

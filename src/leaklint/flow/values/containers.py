@@ -18,6 +18,7 @@ class Seq(Value):
     stride: int | None = None  # by which its items count up, where they come from ranges
     part: Hint | None = None  # that its name speaks of
     fields: tuple[str, ...] = ()  # of a named tuple
+    is_shape = False  # its items are the first few sizes of any number of axes
 
     def __init__(self, items: list[Value], exact: bool = True, born: int = 0) -> None:
         self.serial = next_serial()
