@@ -121,7 +121,8 @@ def merge_data(lead: Data, other: Data, rows: Rows | None) -> Data:
         merged.pattern = (
             merged.pattern if isinstance(other, Text) and merged.pattern == other.pattern else None
         )
-    if isinstance(other, Table) and strength(other) == 3:
+    # A blank table is a frame or an array all the same.
+    if isinstance(other, Table) and other.rows and (strength(other) == 3 or type(other) is Table):
         merged.layout = _merge_layouts(lead.layout, other.layout)
         merged.alignment = lead.alignment and lead.alignment.join(other.alignment)
     if lead.columns is not None and other.columns is not None:

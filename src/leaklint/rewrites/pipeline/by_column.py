@@ -16,6 +16,7 @@ from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.syntax.values import backward_slice, holds_at, is_parameter
 from leaklint.rewrites.tables import facts
 from leaklint.rewrites.tables.columns import listed_names, literal_names
+from leaklint.rewrites.tables.steps import spellings
 from leaklint.rewrites.tables.vocabulary import ORDER_FREE, UNSEEN_CATEGORIES
 from leaklint.rewrites.traits import having
 
@@ -108,6 +109,8 @@ class ByColumn:
         require(classes <= ORDER_FREE | having("read-column-types"), "the model may need the frame")
         modes = [write for write in writes if write.step.strategy == MODE]
         require(not any(_holds_flags(program, write) for write in modes), "an imputer refuses flags")
+        is_nullable = modes and program.view(spellings) & having("make-nullable")
+        require(not is_nullable, "an imputer refuses the gaps of pandas's nullable types")
         is_typed = keeps_types and modes
         require(not is_typed, "the model may need the column's categories")
         is_whole = all(columns is None for columns in writes.values())

@@ -16,8 +16,9 @@ from leaklint.rewrites.tables import facts
 from leaklint.rewrites.tables.holdout import counted_table, divided_table, is_holdout_call
 from leaklint.rewrites.tables.options import has_fixed_folds, has_per_row_option
 from leaklint.rewrites.tables.picking import rows_at
-from leaklint.rewrites.tables.scarcity import has_many_neighbours, require_common_classes
+from leaklint.rewrites.tables.scarcity import has_many_components, has_many_neighbours, require_common_classes
 from leaklint.rewrites.tables.sizes import SMALL, counts_rows, largest_count
+from leaklint.rewrites.tables.vocabulary import PER_ROW_RESULTS
 from leaklint.rewrites.traits import having
 from leaklint.rewrites.validation.counterparts import recipe, tables_at
 from leaklint.workflow.splits import Cut
@@ -61,7 +62,11 @@ def _restrict(editor: Editor, call: ast.AST) -> None:
     is_counted = (folds and _goes_by_rows(program, folds)) or argument(call, None, "return_indices")
     is_fixed = is_counted or has_fixed_folds(program, made) or has_fixed_folds(program, call)
     is_tied = has_per_row_option(program, call, [rows, labels, model]) or counts_rows(program, call)
-    require(not (is_fixed or is_tied or has_many_neighbours(program, model)), "a setting goes with the rows")
+    is_large = has_many_neighbours(program, made) or program.view(has_many_components)
+    require(not (is_fixed or is_tied or is_large), "a setting goes with the rows")
+    require(
+        program.view(facts.words).isdisjoint(PER_ROW_RESULTS), "later code reads a result for each fitted row"
+    )
     require_common_classes(program, labels)
     cut = _scored_split(program, rows)
     for table in (rows, labels):

@@ -10,6 +10,7 @@ from leaklint.rewrites.tables.sizes import has_typed_length
 from leaklint.rewrites.traits import having
 
 _PER_ROW = having("per-row-options")
+_REDUCTIONS = having("statistics") | having("count-groups") | {"len", "sum"}
 
 
 def has_per_row_option(program: Program, call: ast.Call, tables: list[ast.AST | None]) -> bool:
@@ -28,15 +29,17 @@ def _reads_rows(program: Program, option: ast.expr) -> bool:
         is_known = isinstance(node, ast.Call | ast.Subscript | ast.Attribute) and facts.is_figure(
             program, node
         )
-        is_near = program.function(node) in (None, program.function(option)) and not _is_in_lambda(
-            program, node
-        )
+        is_reduced = program.function(node) is None and facts.called(program, node) in _REDUCTIONS
+        is_near = is_reduced or program.function(node) is program.function(option)
+        is_near = is_near and not _is_in_lambda(program, node)
         result = program.calls.result(node)
         is_step = result is not None and program.callee(program.variables.resolved(result)).startswith(
             "sklearn."
         )
         return (is_known and is_near and not is_array) or is_step or method_name(node) == "fit"
 
+    made = program.variables.definition(option) if isinstance(option, ast.Name) else option
+    is_function = isinstance(made, ast.FunctionDef | ast.Lambda)
     for node in backward_slice(program, option, is_plain):
         if isinstance(node, ast.Constant) and node.value in _PER_ROW - {"weight", "baseline", "group"}:
             return True  # a key in a dict of options
@@ -45,7 +48,7 @@ def _reads_rows(program: Program, option: ast.expr) -> bool:
         ):
             return True
         is_counted = program.callee(node).startswith("numpy.") and "len(" in ast.unparse(node)
-        if is_counted or (node is option and has_typed_length(program, node)):
+        if is_counted or ((node is option or is_function) and has_typed_length(program, node)):
             return True
     return False
 

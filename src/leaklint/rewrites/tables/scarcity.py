@@ -123,16 +123,30 @@ def _typed_words(program: Program) -> Iterator[int]:
 def has_many_neighbours(program: Program, model: ast.AST) -> bool:
     """Whether a model may ask for more neighbours than a fold has rows."""
     most = min([_MOST_NEIGHBOURS, *(0.8 * rows for rows in program.view(training_counts))])
-    for call in backward_slice(program, model):
-        if isinstance(call, ast.Call) and program.callee(call).startswith("sklearn.neighbors.K"):
-            count = argument(call, 0, "n_neighbors")
-            made = backward_slice(program, count) if count else ()
-            is_counted = any(
-                program.callee(each) == "len" or getattr(each, "attr", "") == "shape" for each in made
-            )
-            if is_counted or largest_count(program, count) > most:
-                return True
+    for count in (each for node in backward_slice(program, model) for each in _neighbours(program, node)):
+        made = backward_slice(program, count)
+        is_counted = any(
+            program.callee(each) == "len" or getattr(each, "attr", "") == "shape" for each in made
+        )
+        if is_counted or largest_count(program, count) > most:
+            return True
     return False
+
+
+def _neighbours(program: Program, node: ast.AST) -> list[ast.expr]:
+    """The numbers that a model is made with, or that a grid or a curve tries."""
+    settings: list[tuple[ast.expr | None, ast.expr | None]] = []
+    if isinstance(node, ast.Dict):
+        settings = [*zip(node.keys, node.values, strict=True)]
+    elif isinstance(node, ast.Call) and program.callee(node).startswith("sklearn.neighbors.K"):
+        return [*filter(None, [argument(node, 0, "n_neighbors")])]
+    elif isinstance(node, ast.Call):
+        settings = [(argument(node, None, "param_name"), argument(node, None, "param_range"))]
+    return [
+        value
+        for name, value in settings
+        if value and is_text(name) and str(name.value).endswith("n_neighbors")
+    ]
 
 
 def _components(program: Program) -> Iterator[ast.expr]:

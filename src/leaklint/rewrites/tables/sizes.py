@@ -84,6 +84,8 @@ def has_typed_length(program: Program, node: ast.AST) -> bool:
         sizes = [value.right]
     elif program.callee(value) in ("range", "numpy.arange"):
         sizes = [node]
+    elif isinstance(value, ast.Call) and program.callee(value) == "numpy.linspace":
+        sizes = [*filter(None, [argument(value, 2, "num")])]
     elif isinstance(value, ast.Call) and method_name(value) in having("take-a-length"):
         sizes = [*value.args[:1]]
     return any(largest_count(program, size) > SMALL for size in sizes)

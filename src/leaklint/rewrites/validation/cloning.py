@@ -26,9 +26,8 @@ def check_foldable(program: Program, prediction: Prediction) -> None:
     require(method_name(call) in having("predict") and method_name(fit) == "fit", "it is not an estimator")
     require(prediction.fit.made.node in program, "the model is made in another file")
     program.view(_check_settings, prediction.fit.made.node)
-    is_stopped = any(
-        "early_stop" in str(word) for word in program.view(spellings) | program.view(facts.words)
-    )
+    words = " ".join(map(str, program.view(spellings) | program.view(facts.words)))
+    is_stopped = any(part in words for part in having("need-watched-rows"))
     idle = ("X", "y", "verbose", *["eval_set"] * (not is_stopped))
     is_plain = all(given.arg in idle for given in fit.keywords) and len(fit.args) < 3
     require(is_plain, "the fit has further arguments")
