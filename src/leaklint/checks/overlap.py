@@ -145,7 +145,10 @@ def _may_have_been_cut(evaluation: Evaluation, fit: Fit) -> bool:
         return has(evaluation.train_marks | evaluation.held_marks, Subset)
     is_asked_for = not train.cuts and any(request.part == "train" for request in train.requests)
     # A network may be given a whole graph, and learn from only the part that names leave over.
-    is_named_only = "iterative" in fit.traits and any(type(cut.split) is Split for cut in held.cuts)
+    # So may a bootstrap sample, which counts as all the rows, leave some out.
+    is_named_only = ("iterative" in fit.traits or bool(train.resamplings)) and any(
+        type(cut.split) is Split for cut in held.cuts
+    )
     return is_asked_for or is_named_only or has(evaluation.train_marks, (Unsure, Subset))
 
 

@@ -217,7 +217,7 @@ def _positions_kept(run: Walker, node: Comprehension, every: Data) -> Value | No
     match [*map(_with_not_inside, node.generators[0].ifs)] if _only_filters(node) else None:
         case []:
             return reshaping.to_list(run, call_as("lists", [every]))
-        case [ast.Compare(ast.Name(), [ast.NotIn()], [ast.Name() as chosen])]:
+        case [ast.Compare(ast.Name(), [ast.NotIn()], [ast.Name() | ast.Call(args=[ast.Name()]) as chosen])]:
             rest = narrowing.other_positions(run, every, run.evaluate(chosen))
             return rest if rest or not every.rows else Positions(narrowing.some_of(run, every.rows, node))
     return None

@@ -17,7 +17,7 @@ from leaklint.flow.tables import scores, storing
 from leaklint.flow.tables.conversion import as_table, is_likely_table
 from leaklint.flow.tables.deferred import call_on, expression, first_expression
 from leaklint.flow.tables.learning import learn
-from leaklint.flow.tables.narrowing import part_called
+from leaklint.flow.tables.narrowing import other_positions, part_called, some_of
 from leaklint.flow.tables.requests import hint_in, made_of
 from leaklint.flow.values import (
     NONE,
@@ -30,6 +30,9 @@ from leaklint.flow.values import (
     Grouped,
     Instance,
     Opaque,
+    Position,
+    Positions,
+    Range,
     Scalar,
     Seq,
     Text,
@@ -48,6 +51,7 @@ from leaklint.flow.values import (
 )
 from leaklint.workflow.events import Prediction, Score
 from leaklint.workflow.marks import Future, has, lasting
+from leaklint.workflow.rows import Rows
 
 SPLITS_TEXT = ("split", "rsplit", "partition", "rpartition")
 MOST_PIECES = 12
@@ -200,6 +204,9 @@ def call_on_data(run: Run, data: Data, name: str, call: Call) -> Value:
         return _on_behalf_of(run, data, name, call)
     if isinstance(data, Accessor):
         return run.apply(accessor_entry(name) or Entry("mixes"), call.replacing([_behind(data), *call.args]))
+    if name in ("remove", "discard") and isinstance(data, Positions | Range) and data.rows is not None:
+        _leave_out(run, data, data.rows, call.first)
+        return NONE
     if name in EDITS_ITSELF and (
         isinstance(data, Unknown) or data.layout.container == "list" or data.rows is None
     ):
@@ -211,6 +218,13 @@ def call_on_data(run: Run, data: Data, name: str, call: Call) -> Value:
         storing.edit_in_place(run, data, result)
         return NONE
     return result
+
+
+def _leave_out(run: Run, positions: Data, rows: Rows, position: Value) -> None:
+    """`for i in drawn: positions.remove(i)`."""
+    drawn = Positions(position.rows) if isinstance(position, Position) and position.rows else position
+    rest = other_positions(run, positions, drawn) or Positions(some_of(run, rows, run.node))
+    run.replace_in_place(positions, rest.held_in("list"))
 
 
 def _behind(accessor: Accessor) -> Data:

@@ -179,7 +179,7 @@ def _on_sets(run: Run, kind: Arithmetic, left: Value, right: Value) -> Value | N
         return projection.drop_columns(left, right if kind == "-" else Scalar(), marks_of(right))
     if isinstance(left, Dict) and kind == "|":
         return container_methods.make_dict(run, Call([left, right]))
-    return narrowing.other_positions(run, left, right) if kind == "-" else None
+    return narrowing.other_positions(run, left, right) if kind in ("-", "^") else None
 
 
 def _is_list(value: Value) -> bool:
