@@ -281,6 +281,14 @@ def make_subset(run: Run, call: Call) -> Value:
     return subset
 
 
+@effect("subset_holders", "self data")
+def hold_subset(run: Run, call: Call) -> Value:
+    """The user's own class of loader hands its data set on to the library's."""
+    if isinstance(call.first, Instance) and call.given("data"):
+        run.store(call.first.scope, "dataset", make_subset(run, call))
+    return NONE
+
+
 def _is_called_training_set(dataset: Value | None) -> bool:
     name = dataset.name if isinstance(dataset, Instance) else getattr(dataset, "variable", None)
     return role_hint(name or "") == "train"

@@ -78,6 +78,8 @@ def call_on_constant(run: Run, text: Const, name: str, call: Call) -> Value:
         return pieces
     if isinstance(text.value, str) and (entry := listed_entry("methods/text", name)):
         return run.apply(entry, call.replacing([text, *call.args]))
+    if (shown := method_entry(name, "")) and shown.effect == "reports":
+        return run.apply(shown, call)  # a progress bar that goes through nothing
     built = (
         paths.filled_in(text, call) if name == "format" else name == "join" and paths.joined(text, call.first)
     )
