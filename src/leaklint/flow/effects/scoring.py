@@ -22,6 +22,7 @@ from leaklint.flow.values import (
     Seq,
     Value,
     estimator_in,
+    leaves,
     marks_of,
 )
 from leaklint.workflow.events import Input, Metric, NamedScore, Output, Prediction, Score, Varied
@@ -143,7 +144,10 @@ def _compare_results(run: Run, call: Call, operator: Comparison) -> Value:
 @effect("optimisers", "")
 def optimise(run: Run, call: Call) -> Data:
     """Calls an objective again and again, and keeps the settings that scored best."""
-    objective = next((value for value in call.values if isinstance(value, (*CALLABLES, Instance))), None)
+    given = leaves([named]) if (named := call.given("objective")) else call.values
+    objective = next(
+        (value for kind in (CALLABLES, Instance) for value in given if isinstance(value, kind)), None
+    )
     if objective is None:
         return Scalar()
     with run.looping() as loop:

@@ -26,6 +26,7 @@ from leaklint.flow.values import (
     Seq,
     Table,
     Value,
+    estimator_in,
     labels_of,
     leaves,
     text_of,
@@ -78,7 +79,7 @@ def watch(run: Run, call: Call, model: Estimator, fit: Fit, watched: list[Watche
     for callback in leaves(filter(None, [call.get("callbacks")])):
         for name, method in callback.of.library_methods.items() if isinstance(callback, Instance) else ():
             if "observes-fit" in method.traits:
-                run.call_method(callback, name, Call([model, Scalar(marks)]))
+                run.call_method(callback, name, Call([model, Scalar(marks), *_given_sets(call)[:1]]))
     varied: Varied = "setting" if "tunes" in call.traits else "epoch"
     deciding = [figures[at] for at in _deciding(call, model, watched)] if figures else []
     if not deciding and marks:
@@ -154,7 +155,7 @@ def stops_early(call: Call, model: Estimator) -> bool:
 
 
 def _callbacks(call: Call) -> list[Estimator]:
-    return [each for each in leaves([call.get("callbacks") or NONE]) if isinstance(each, Estimator)]
+    return [*filter(None, map(estimator_in, leaves([call.get("callbacks") or NONE])))]
 
 
 def _stops_by_setting(call: Call, model: Estimator) -> bool:

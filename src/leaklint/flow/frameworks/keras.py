@@ -17,7 +17,7 @@ def _notify(run: Run, callback: Value, hook: str, *args: Value) -> None:
         call_hook(run, callback, hook, *args)
 
 
-@effect("keras.watch", "self model figures")
+@effect("keras.watch", "self model figures validation")
 def watch(run: Run, call: Call) -> Value:
     callback, model, figures = call.first, call.get("model"), call.get("figures") or NONE
     if not isinstance(model, Estimator) or (fit := model.state.fit) is None:
@@ -25,6 +25,8 @@ def watch(run: Run, call: Call) -> Value:
     logs = Dict({})
     logs.missing = lambda key: figures if (text_of(key) or "").startswith(VALIDATION_PREFIX) else Scalar()
     set_field(run, callback, "model", model)
+    if (validation := call.get("validation")) and field(callback, "validation_data") is None:
+        set_field(run, callback, "validation_data", validation)  # as early releases did
     _notify(run, callback, "on_train_begin", logs)
     outer, traits = fit.site.loops, fit.traits
     with run.looping() as epochs:
