@@ -180,7 +180,12 @@ def _loaders(run: Run, trainer: Value, stage: Stage, given: Value | None) -> lis
     found = listed(call_hook(run, owner, hook) if defines(owner, hook) else field(data, f"{stage}_dataset"))
     if stage == "val" and _provides(owner, "test"):
         return found  # they may be the test rows, which have no name of their own yet
-    return [naming.record_name(run, hook, each) for each in found]
+    return [each if _holds_validation_rows(each) else naming.record_name(run, hook, each) for each in found]
+
+
+def _holds_validation_rows(loader: Value) -> bool:
+    """They stay that in `test_dataloader`, whose name the framework chose and not the author."""
+    return isinstance(loader, Data) and loader.rows is not None and loader.rows.hint == "validation"
 
 
 def _for_each_batch(run: Run, model: Value, hook: str, loader: Value, position: int) -> Value:
