@@ -99,7 +99,9 @@ def _chain(program: Program, leak: Leak) -> Chain:
     own = next((each for each in steps if program.function(each) is program.function(split.call)), None)
     if own is None:
         raise Inapplicable("the split is in another function")
-    peers = [peer.site.statement for peer in program.view(peers_by_split).get(split.call, [])]
+    crossing = [peer.site for peer in program.view(peers_by_split).get(cut.split.site.node, [])]
+    is_first = split.call is cut.split.site.node
+    peers = [site.statement for site in crossing if is_first or split.call in later_code(program, site.node)]
     for first in dict.fromkeys([own, *(peer for peer in peers[:1] if peer in program)]):
         with suppress(Unproven):
             chain = Chain(program, first, split, peers)
