@@ -137,18 +137,16 @@ def has_lost_rows(fit: Fit) -> bool:
 def _may_have_been_cut(evaluation: Evaluation, fit: Fit) -> bool:
     """Code that was not followed may have divided the rows. Cutting batches from them does not."""
     train, held = evaluation.train, evaluation.held
-    if any(cut.split.kind != "span" or not cut.split.site.loops for cut in train.cuts):
-        return False
     if (labelled := fit.labels.rows) and labelled.cuts > train.cuts and not labelled.overlaps(held):
         return True  # the features are as many as these labels
     if held.reload:
         return has(evaluation.train_marks | evaluation.held_marks, Subset)
+    if any(cut.split.kind != "span" or not cut.split.site.loops for cut in train.cuts):
+        return False
     is_asked_for = not train.cuts and any(request.part == "train" for request in train.requests)
-    # A network may be given a whole graph, and learn from only the part that names leave over.
-    # So may a bootstrap sample, which counts as all the rows, leave some out.
-    is_named_only = ("iterative" in fit.traits or bool(train.resamplings)) and any(
-        type(cut.split) is Split for cut in held.cuts
-    )
+    # A network may be given a whole graph and learn from a part, and a bootstrap sample leaves rows out.
+    may_learn_from_part = "iterative" in fit.traits or bool(train.resamplings)
+    is_named_only = may_learn_from_part and any(type(cut.split) is Split for cut in held.cuts)
     return is_asked_for or is_named_only or has(evaluation.train_marks, (Unsure, Subset))
 
 

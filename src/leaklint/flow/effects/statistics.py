@@ -312,8 +312,9 @@ def extreme_of_several(run: Run, call: Call) -> Value:
 
 
 def _are_of_one_round(run: Run, figures: Sequence[Value]) -> bool:
-    """All come from a model's outputs, and none is a best so far: a metric is still being worked out."""
-    are_new = all(has(each.marks, Output) and not has(each.marks, (Carried, Gathered)) for each in figures)
+    """They come from a model's outputs, and none is a best so far: a metric is still being worked out."""
+    marks = marks_of(*figures)
+    are_new = has(marks, Output) and not has(marks, (Carried, Gathered))
     return are_new and not run.overwrites_operand() and not run.weighs_against_best()
 
 
