@@ -55,7 +55,9 @@ def _operands(call: Call) -> list[Value]:
     first = call.first
     if isinstance(first, Dict):
         return first.values()
-    if not isinstance(first, Seq) or call.get("other") is not None:
+    if (other := call.get("other")) is not None:
+        return [call.get("data") or first, other]
+    if not isinstance(first, Seq):
         return call.args[:2] or [first]
     return first.items if first.exact and first.items else [first]
 

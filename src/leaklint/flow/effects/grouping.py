@@ -148,7 +148,8 @@ def apply(run: Run, call: Call, *, broadcasts: bool = False) -> Value:
     if not isinstance(function, CALLABLES):
         if by_column and (name := text_of(function)):
             return _by_method_name(run, call, data, name)
-        return data.derive(without(lasting(marks_of(function)), Loop))  # a mapping
+        keys = function.keys() if isinstance(function, Dict) else ()  # their order may give the codes
+        return data.derive(without(lasting(marks_of(function, *keys)), Loop))  # a mapping
     if isinstance(data, Buckets):
         return data.to(Table)
     if isinstance(data, Unknown) and not by_column:  # a pool of workers, or a data set
