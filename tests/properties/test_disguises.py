@@ -10,7 +10,9 @@ from hypothesis import strategies as st
 from properties.branching import make_optional, swap_arms
 from properties.disguises import DISGUISES, LAYOUTS
 from properties.programs import Disguised
-from properties.renaming import rename_definitions
+from properties.renaming import rename_definitions, rename_variables
+
+from leaklint.api import check_source
 
 each_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
 # These find something to change in few programs, so they are tried on all.
@@ -20,6 +22,13 @@ NARROW = [rename_definitions, swap_arms]
 @cache
 def plain_findings(case):
     return Disguised(case).findings()
+
+
+@cache
+def rests_on_names(case):
+    """A score's rows were lost, and the trace says that names stand in for them."""
+    findings = check_source(case.read_text("utf-8"), "train.py").findings
+    return any("is taken for" in step.message for finding in findings for step in finding.trace)
 
 
 @each_case
@@ -38,6 +47,7 @@ def test_a_disguise_and_a_layout_change_no_finding(case):
     st.integers(0, 999),
 )
 def test_several_disguises_change_no_finding(case, disguises, layout, seed):
+    disguises -= {rename_variables} if rests_on_names(case) else set()
     program = Disguised(case, sorted(disguises, key=DISGUISES.index), layout, seed)
     note(str(program))
     assert program.findings() == plain_findings(case)
