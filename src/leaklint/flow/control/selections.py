@@ -53,11 +53,16 @@ def control_dependence(run: Run, test: Value, accesses: Callable[[], Accesses] =
     if "order" not in tests:
         # `score == best` finds the winner of an earlier selection; any other test of a score is a guard.
         return Dependence(control, frozenset(of_kind(marks, Selection) if "equal" in tests else ()))
-    weighings = [each for each in of_kind(marks, Compared) if each.test == "order" and not each.with_literal]
+    weighings = _weighings(marks)
     if len({scores.parts_scored(each.weighed) for each in weighings}) < 2:
         return _comparing_scores(run, marks, control, accesses)
     # `val > best_val or test > best_test`: each set has its own say.
     return _together([_comparing_scores(run, each.weighed | {each}, control, accesses) for each in weighings])
+
+
+def _weighings(marks: Marks) -> list[Compared]:
+    """The comparisons that hold a score against another figure, and not against a literal."""
+    return [each for each in of_kind(marks, Compared) if each.test == "order" and not each.with_literal]
 
 
 def _together(made: list[Dependence]) -> Dependence:
@@ -154,7 +159,7 @@ def _beats_earlier_figure(run: Run, marks: Marks) -> bool:
 
 def _keeps_winner(marks: Marks, accesses: Accesses) -> bool:
     """`if score > best: best = score`, or one model's score against another's."""
-    weighings = [each for each in of_kind(marks, Compared) if each.test == "order" and not each.with_literal]
+    weighings = _weighings(marks)
     if (
         any(each.of_two_scores for each in weighings)
         and scores.what_varies(marks) == "model"

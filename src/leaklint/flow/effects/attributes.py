@@ -117,8 +117,7 @@ def index(run: Run, call: Call) -> Value:
 
 def _as_inventory(mark: Mark) -> Mark:
     """The keys of all groups, in their own order, show only which groups exist."""
-    is_of_groups = isinstance(mark, LearnedStatistic) and mark.per_group
-    return mark.of_values() if isinstance(mark, LearnedStatistic) and is_of_groups else mark
+    return mark.of_values() if isinstance(mark, LearnedStatistic) and mark.per_group else mark
 
 
 @effect("indexers")

@@ -192,16 +192,13 @@ def _may_pass(run: Walker, condition: ast.expr, result: Seq | Dict) -> bool:
         result.exact = False
         run.loops[-1].sorts_out |= holds_rows(test)
         run.loops[-1].skips_one |= isinstance(condition, ast.Compare) and type(condition.ops[0]) is ast.NotEq
-        result.marks |= (
-            run.fact(Unsure)
-            if _asks_membership(_with_not_inside(condition)) and holds_rows(test)
-            else NO_MARKS
-        )
+        result.marks |= run.fact(Unsure) if _asks_membership(condition) and holds_rows(test) else NO_MARKS
     return True
 
 
 def _asks_membership(test: ast.expr) -> bool:
     """Such a filter may leave out a whole side of a split."""
+    test = _with_not_inside(test)
     return isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.In | ast.NotIn)
 
 

@@ -66,18 +66,14 @@ def object_effect(name: str) -> str:
 
 
 def call_on_constant(run: Run, text: Const, name: str, call: Call) -> Value:
-    arguments = [text_of(argument) for argument in call.args]
-    is_literal = None not in arguments and len(arguments) == int(name.endswith("with"))
-    if isinstance(text.value, str) and name in TEXT_METHODS and is_literal:
-        return computed_from(getattr(text.value, name)(*arguments), text)
-    if (
-        isinstance(text.value, str)
-        and name in SPLITS_TEXT
-        and (pieces := _pieces(text, text.value, name, call))
-    ):
-        return pieces
-    if isinstance(text.value, str) and (entry := listed_entry("methods/text", name)):
-        return run.apply(entry, call.replacing([text, *call.args]))
+    if isinstance(text.value, str):
+        arguments = [text_of(argument) for argument in call.args]
+        if name in TEXT_METHODS and None not in arguments and len(arguments) == int(name.endswith("with")):
+            return computed_from(getattr(text.value, name)(*arguments), text)
+        if name in SPLITS_TEXT and (pieces := _pieces(text, name, call)):
+            return pieces
+        if entry := listed_entry("methods/text", name):
+            return run.apply(entry, call.replacing([text, *call.args]))
     if (shown := method_entry(name, "")) and shown.effect == "reports":
         return run.apply(shown, call)  # a progress bar that goes through nothing
     built = (
@@ -94,12 +90,12 @@ def call_on_constant(run: Run, text: Const, name: str, call: Call) -> Value:
     return result
 
 
-def _pieces(text: Const, whole: str, method: str, call: Call) -> Seq | None:
+def _pieces(text: Const, method: str, call: Call) -> Seq | None:
     """`"nets.graph.Model".rpartition(".")`."""
     separator, limits = text_of(call.first), [symbol_of(each) for each in call.args[1:]]
     if not separator or call.kwargs or limits not in ([], [1]) or (limits and "partition" in method):
         return None
-    pieces = getattr(whole, method)(separator, *limits)
+    pieces = getattr(text.value, method)(separator, *limits)
     return Seq([computed_from(each, text) for each in pieces]) if len(pieces) <= MOST_PIECES else None
 
 
@@ -151,12 +147,7 @@ def call_on_instance(run: Walker, instance: Instance, name: str, call: Call) -> 
     estimator = instance.estimator
     if estimator is not None and estimator.kind == "networks" and object_effect(name) == "forward":
         return call_instance(run, instance, call)
-    delegates = estimator is None and instance.base is None and instance.of.find("__getattr__") is not None
-    if (
-        name in instance.scope.names
-        or instance.of.find(name) is not None
-        or (delegates and not instance.of.library_bases)
-    ):
+    if name in instance.scope.names or instance.of.find(name) is not None or _delegates(instance):
         fits = len(run.workflow.fits)
         result = run.call(access.read_attribute(run, instance, name), call)
         return _as_model_by_protocol(run, instance, name, call, result, fits) or result
@@ -167,6 +158,12 @@ def call_on_instance(run: Walker, instance: Instance, name: str, call: Call) -> 
         is_chained = object_effect(name) == "itself" and not holds_rows(call.first)
         return instance if is_chained else call_on_base(run, instance, name, call)
     return _on_behalf_of(run, instance, name, call)
+
+
+def _delegates(instance: Instance) -> bool:
+    """Its own `__getattr__` finds the methods that its class lacks, and no library's class does."""
+    is_own = instance.estimator is None and instance.base is None and not instance.of.library_bases
+    return is_own and instance.of.find("__getattr__") is not None
 
 
 def call_on_base(run: Run, instance: Value, name: str, call: Call) -> Value:

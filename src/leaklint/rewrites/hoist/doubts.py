@@ -1,6 +1,7 @@
 """Joins and reshapes between a step and its split, which keep the rows' places if they keep their number."""
 
 import ast
+from collections.abc import Iterable
 
 from leaklint.rewrites.plans.slices import chop
 from leaklint.rewrites.rewrite import require
@@ -11,17 +12,20 @@ from leaklint.rewrites.syntax.values import backward_slice
 from leaklint.rewrites.tables import facts
 from leaklint.rewrites.tables.sizes import new_shape
 from leaklint.workflow.graph import Alignment
+from leaklint.workflow.site import Site
 
 
 def doubts_since(program: Program, start: Alignment, end: list[Alignment]) -> frozenset[ast.AST]:
-    passed = (site.node for each in end for site in each.doubts - start.doubts)
-    return frozenset(node for node in passed if not _keeps_every_row(program, node))
+    return _unsettled(program, (site for each in end for site in each.doubts - start.doubts))
 
 
 def doubts_between(program: Program, step: ast.AST, split: ast.AST) -> frozenset[ast.AST]:
     made = ((each.site, each.outputs[0].value.alignment) for each in chop(program.graph, step, split))
-    passed = (site.node for site, alignment in made if alignment and site in alignment.doubts)
-    return frozenset(node for node in passed if not _keeps_every_row(program, node))
+    return _unsettled(program, (site for site, alignment in made if alignment and site in alignment.doubts))
+
+
+def _unsettled(program: Program, doubts: Iterable[Site]) -> frozenset[ast.AST]:
+    return frozenset(site.node for site in doubts if not _keeps_every_row(program, site.node))
 
 
 def _keeps_every_row(program: Program, join: ast.AST) -> bool:

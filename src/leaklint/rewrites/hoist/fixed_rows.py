@@ -48,10 +48,10 @@ class LabelledSpan(TrainingRowsWriter):
         is_own = all(cut in each.rows.cuts for each in facts.observed(program, pick) if each.rows)
         require(is_own and isinstance(span, ast.Slice), "the cut is a label")
         self._span = Speller(program, statement, _whole(program, statement, self.order).name).text(span)
-        self._labels = {each.labels for each in facts.alignments(program, frame)}
+        self._labels = facts.indexes(program, frame)
 
     def take(self, table: ast.expr, text: str) -> str:
-        is_alike = {each.labels for each in facts.alignments(self.program, table)} == self._labels != {None}
+        is_alike = facts.indexes(self.program, table) == self._labels != {None}
         require(is_alike and facts.container(self.program, table) == "pandas", "the cut is a label")
         return f"{operand(text)}.loc[{self._span}]"
 
@@ -203,12 +203,12 @@ class MaskedRows(TrainingRowsWriter):
         require(len(sides) == 1, "the condition that picks the training rows cannot be repeated")
         self._mask = text if sides == {cut.side} else f"~{operand(text)}"
         masked = facts.alignments(program, condition) if same_rows else whole.alignments
-        self._labels = {each.labels for each in masked}
+        self._labels = facts.indexes_of(masked)
 
     def take(self, table: ast.expr, text: str) -> str:
         kind = facts.container(self.program, table)
         require(kind in ("pandas", "array"), "it is not known whether the table is a frame or an array")
-        is_alike = {each.labels for each in facts.alignments(self.program, table)} == self._labels
+        is_alike = facts.indexes(self.program, table) == self._labels
         mask = self._mask if is_alike or kind == "array" else f"{operand(self._mask)}.to_numpy()"
         return f"{operand(text)}{'.loc' if kind == 'pandas' else ''}[{mask}]"
 

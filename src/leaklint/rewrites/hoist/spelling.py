@@ -63,7 +63,7 @@ class Speller:
                 facts.alignments(program, node.value),
                 facts.alignments_at(program, self._table, self._at),
             )
-            ours, theirs = ({each.labels for each in alignments} for alignments in found)
+            ours, theirs = map(facts.indexes_of, found)
             require(ours == theirs != {None}, "the rows get other labels on the way")
             return f"{self._table}.index"
         if self._strata and self._across_filters and (inner := _unconverted(program, node)):

@@ -207,7 +207,7 @@ class ByColumn:
             return chosen
         require(self._doubted.isdisjoint(writes), "the step's columns may not all be features")
         ours, theirs = (facts.alignments(program, table) for table in (frame, first.table))
-        labels = {each.labels for each in (*ours, *theirs)}
+        labels = facts.indexes_of((*ours, *theirs))
         is_unique = facts.aligned(program, frame, first.table) or all(
             each and each.kind == "counted" for each in labels
         )

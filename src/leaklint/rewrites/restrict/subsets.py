@@ -83,7 +83,7 @@ def _by_labels(selector: TrainingRowsWriter, table: ast.expr, text: str) -> str 
     whole = table_at(program, selector.statement, selector.statement, selector.order)
     if name is None or whole is None or not facts.aligned(program, name, table):
         return None
-    indexes = {each.labels for each in (*whole.alignments, *facts.alignments(program, name))}
+    indexes = facts.indexes_of((*whole.alignments, *facts.alignments(program, name)))
     is_frame = facts.container(program, name) == facts.container_of(program, whole.alignments) == "pandas"
     if not is_frame or len(indexes) > 1 or not all(index and index.kind == "counted" for index in indexes):
         return None

@@ -9,7 +9,7 @@ from leaklint.rewrites.syntax.program import Program
 from leaklint.rewrites.syntax.values import classes_in_slice, constructor, step_class
 from leaklint.rewrites.tables import vocabulary as known
 from leaklint.rewrites.traits import having
-from leaklint.workflow.graph import Alignment, Arrangement, Observation
+from leaklint.workflow.graph import Alignment, Arrangement, Index, Observation
 from leaklint.workflow.splits import Cut
 
 # An "array" has a length. A "matrix" is an array or else sparse by rows: both take `[positions]`.
@@ -57,6 +57,15 @@ def order(program: Program, node: ast.AST) -> Order:
     return order_of(alignments(program, node))
 
 
+def indexes_of(found: Iterable[Alignment]) -> set[Index | None]:
+    return {each.labels for each in found}
+
+
+def indexes(program: Program, node: ast.AST) -> set[Index | None]:
+    """One for each time that the code runs on other labels, and None where they are not known."""
+    return indexes_of(alignments(program, node))
+
+
 def cuts(program: Program, node: ast.AST) -> set[Cut]:
     """Those that the rows of an expression passed."""
     return {cut for each in observed(program, node) if each.rows for cut in each.rows.cuts}
@@ -70,8 +79,8 @@ def aligned(program: Program, first: ast.AST, second: ast.AST) -> bool:
 
 def comes_from(program: Program, node: ast.expr, whole: list[Alignment]) -> bool:
     """Whether an expression holds these rows, or a part of them that it picks itself or has the labels of."""
-    rows, labels = order_of(whole), {each.labels for each in whole}
-    is_labelled = None not in labels and {each.labels for each in alignments(program, node)} == labels
+    rows, labels = order_of(whole), indexes_of(whole)
+    is_labelled = None not in labels and indexes(program, node) == labels
     return bool(rows) and (is_labelled or any(order(program, part) >= rows for part in ast.walk(node)))
 
 

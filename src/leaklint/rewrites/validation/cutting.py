@@ -282,10 +282,7 @@ def _by_value(
     condition, column = split.site.node, None
     if mask_test(split) == "range" and order and _compares_column(condition):
         if getattr(condition.left, "attr", "") == "index":
-            labels = [
-                {each.labels for each in facts.alignments(program, node)}
-                for node in (condition.left.value, tables[0])
-            ]
+            labels = [facts.indexes(program, node) for node in (condition.left.value, tables[0])]
             is_kept = labels[0] == labels[1] != {None} and facts.container(program, tables[0]) == "pandas"
             column = f"{operand(texts[0])}.index.to_series()" if is_kept else None
         elif len(split.columns) == 1:
